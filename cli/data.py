@@ -1,0 +1,117 @@
+"""`voxgauge data`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from voxgauge.cli import options as o
+
+log = logging.getLogger(__name__)
+
+app = o.group("Validate, fix, split and summarise a corpus.")
+
+AgainstModel = Annotated[
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="Also check the transcripts against this model's lexicon."),
+]
+NewFolder = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")]
+
+
+@app.command("summary", help="Count a corpus's speakers, hours and words, and list what is wrong with it.")
+@app.command("validate", help="Read every recording and transcript, and list what is wrong.")
+def validate(
+    source: o.Inputs,
+    out: o.TableOut = None,
+    model: AgainstModel = None,
+    lexicon: o.LexiconFile = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    shard: o.Shard = "1/1",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    from voxgauge.corpus.language import Language
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.preparation import check_corpus, summarise
+    from voxgauge.corpus.records import Failure
+    from voxgauge.model import load_model
+    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands).shard(
+        *o.parse_shard(shard)
+    )
+    language = (
+        load_model(model, lexicon=lexicon).language
+        if model
+        else Language.from_lexicon(lexicon)
+        if lexicon
+        else None
+    )
+    outcomes = check_corpus(corpus, language, jobs=jobs)
+    write_table(("measure", "value"), summarise(outcomes), Outputs(out or (), overwrite), inputs=corpus.files)
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    report_failures(failures, out or (), overwrite=overwrite)
+    o.finish(failures)
+
+
+@app.command()
+def fix(
+    source: o.Inputs,
+    out: NewFolder,
+    model: AgainstModel = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Write the usable utterances of one or more inputs as a sorted Kaldi data directory, and list the rest."""
+    from voxgauge.corpus.datadir import write_data_directory
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.corpus.preparation import Checked, check_corpus
+    from voxgauge.model import load_model
+    from voxgauge.reports.outputs import report_failures
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
+    check_folder_replaceable(out, overwrite=overwrite, inputs=corpus.files)
+    outcomes = check_corpus(corpus, load_model(model).language if model else None, jobs=jobs)
+    kept = [outcome.utterance for outcome in outcomes if isinstance(outcome, Checked)]
+    write_data_directory(kept, out, overwrite=overwrite)
+    log.info("Wrote %d utterances to %s", len(kept), out)
+    failures = [outcome for outcome in outcomes if not isinstance(outcome, Checked)]
+    report_failures(failures, [out], overwrite=overwrite)
+    o.finish(failures)
+
+
+@app.command()
+def split(
+    source: o.Inputs,
+    out: NewFolder,
+    test_share: Annotated[float, typer.Option(help="The share of speakers to hold out.")] = 0.2,
+    seed: Annotated[int, typer.Option(help="Another seed draws other speakers.")] = 0,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Write DIR/train and DIR/test, two data directories that share no speaker."""
+    from voxgauge.corpus.datadir import write_data_directory
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.corpus.preparation import split_by_speaker
+    from voxgauge.reports.outputs import report_failures
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
+    parts = dict(zip(("train", "test"), split_by_speaker(corpus, test_share=test_share, seed=seed)))
+    for name in parts:
+        check_folder_replaceable(out / name, overwrite=overwrite, inputs=corpus.files)
+    for name, part in parts.items():
+        write_data_directory(part.utterances, out / name, overwrite=overwrite)
+        speakers = len({utterance.speaker for utterance in part.utterances})
+        log.info("Wrote %d utterances of %d speakers to %s", len(part.utterances), speakers, out / name)
+    report_failures(corpus.failures, [out], overwrite=overwrite)
+    o.finish(corpus.failures)

@@ -1,0 +1,92 @@
+"""Arguments and options that several commands share, so that each has one name and one meaning."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voxgauge.errors import UsageError
+
+if TYPE_CHECKING:
+    from voxgauge.corpus.records import Failure
+    from voxgauge.features.archive import FeatureArchive
+
+_INPUT_HELP = "Audio files, a folder of them, a Kaldi data directory, or a table (CSV, TSV, xlsx)."
+
+Input = Annotated[Path, typer.Argument(metavar="INPUT", help=_INPUT_HELP)]
+Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
+Out = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--out",
+        "-o",
+        metavar="OUT",
+        help="A .tsv, .csv, .json, .ctm or .html file, or a folder for TextGrids. May be repeated.",
+    ),
+]
+TableOut = Annotated[
+    list[str] | None,
+    typer.Option("--out", "-o", metavar="OUT", help="A .tsv, .csv, .json or .md file. May be repeated."),
+]
+ModelName = Annotated[
+    str, typer.Option("--model", metavar="MODEL", help="A bundled model's name, or a model's folder.")
+]
+NewModel = Annotated[Path, typer.Argument(metavar="OUT", help="The folder for the new model.")]
+LexiconFile = Annotated[
+    Path | None,
+    typer.Option("--lexicon", metavar="FILE", help="Pronunciations that replace or add to the model's."),
+]
+Text = Annotated[str | None, typer.Option("--text", metavar="TEXT", help="What is said in every recording.")]
+Tier = Annotated[
+    str | None, typer.Option("--tier", metavar="NAME", help="The TextGrid tier that holds the transcript.")
+]
+Pattern = Annotated[
+    str | None,
+    typer.Option(
+        "--pattern", metavar="PATTERN", help="Read fields from paths, as in '{speaker}/{session}/{text}'."
+    ),
+]
+RunCommands = Annotated[bool, typer.Option("--run-commands", help="Run the commands in a wav.scp that you trust.")]
+Jobs = Annotated[
+    int, typer.Option("--jobs", "-j", min=0, metavar="N", show_default=False, help="Workers. Default: every core.")
+]
+Shard = Annotated[
+    str, typer.Option("--shard", metavar="I/N", show_default=False, help="Do only part I of N, counting from 1.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that voxgauge did not write, or that were edited.")
+]
+Share = Annotated[bool, typer.Option("--share", help="Write the page with no audio and with coded names.")]
+Features = Annotated[Path | None, typer.Option("--features", metavar="DIR", help="Use these stored features.")]
+TopRating = Annotated[float, typer.Option("--top-rating", help="The mark for a correct phone; a wrong one has 0.")]
+
+
+def group(help: str) -> typer.Typer:
+    return typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def parse_shard(shard: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", shard)):
+        raise UsageError(f"'{shard}' is not a shard.", "Write --shard I/N, as in 2/8.")
+    return int(found[1]), int(found[2])
+
+
+def open_features(folder: Path | None) -> "FeatureArchive | None":
+    if folder is None:
+        return None
+    from voxgauge.features.archive import FeatureArchive
+
+    return FeatureArchive(folder)
+
+
+def finish(failures: "Sequence[Failure]") -> None:
+    raise typer.Exit(1 if failures else 0)

@@ -1,0 +1,51 @@
+"""`voxgauge recipe`."""
+
+import shutil
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from voxgauge.cli import options as o
+from voxgauge.errors import UsageError
+
+app = o.group("List the recipes, or take a working copy of one.")
+
+
+def _installed(part: str) -> Path:
+    return Path(str(resources.files(f"voxgauge.{part}")))
+
+
+def _recipes() -> dict[str, Path]:
+    return {script.parent.name: script.parent for script in sorted(_installed("recipes").glob("*/run.sh"))}
+
+
+@app.command("list")
+def list_() -> None:
+    """List the recipes."""
+    for name, folder in _recipes().items():
+        print(f"{name:16}{(folder / 'run.sh').read_text(encoding='utf-8').splitlines()[1].lstrip('# ')}")
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")], folder: Annotated[Path, typer.Argument(metavar="DIR")]
+) -> None:
+    """Copy a recipe, with the scripts that it uses, into a new folder where you can change it."""
+    from voxgauge.corpus.ownership import new_folder
+
+    if name not in _recipes():
+        raise UsageError(f"there is no recipe called '{name}'.", f"Choose from: {', '.join(_recipes())}.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not empty.", "Choose a new folder.")
+    parts = {part: _installed(part) for part in ("local", "steps", "utils")} | {
+        f"recipes/{name}": _recipes()[name]
+    }
+    with new_folder(folder) as draft:
+        for target, source in parts.items():
+            ignored = shutil.ignore_patterns("__*", "work")
+            shutil.copytree(source, draft / target, ignore=ignored, copy_function=shutil.copyfile)
+        for path in draft.rglob("*"):  # the installed copies may be read-only
+            path.chmod(0o755 if path.is_dir() or path.suffix == ".sh" else 0o644)
+    print(f"Run it with: {folder / 'recipes' / name / 'run.sh'} --help")

@@ -1,0 +1,73 @@
+"""`pv-score`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from voxgauge.cli import options as o
+from voxgauge.errors import UsageError
+
+Arguments = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="INPUT... [TEXT]",
+        help="A recording and what should be said; or audio files, a folder, a Kaldi data directory or a table.",
+    ),
+]
+
+
+def _inputs_and_text(arguments: list[str]) -> tuple[list[str], str | None]:
+    from voxgauge.corpus.folder import is_audio_name
+    from voxgauge.corpus.tables import TABLE_SUFFIXES
+    from voxgauge.corpus.textfile import read_text
+
+    first, *rest = arguments
+    if len(rest) == 1 and os.path.isfile(first) and rest[0].lower().endswith((".txt", ".lab")):
+        return [first], read_text(rest[0])
+
+    def is_input(argument: str) -> bool:
+        if is_audio_name(argument) or argument.lower().endswith((*TABLE_SUFFIXES, ".txt", ".lab", ".textgrid")):
+            return True
+        # After a recording, a plain word is its text even if a folder has that name.
+        plain_word = os.path.isfile(first) and argument.isalpha()
+        return not plain_word and (os.path.exists(argument) or ("/" in argument and " " not in argument))
+
+    count = next((index for index, argument in enumerate(rest, 1) if not is_input(argument)), len(arguments))
+    return arguments[:count], " ".join(arguments[count:]) if arguments[count:] else None
+
+
+def score(
+    arguments: Arguments,
+    out: o.Out = None,
+    model: o.ModelName = "english",
+    lexicon: o.LexiconFile = None,
+    text: o.Text = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    share: o.Share = False,
+    jobs: o.Jobs = 0,
+    shard: o.Shard = "1/1",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Score how each expected phone was pronounced, from 0 (wrong) to 1 (right).
+
+    \b
+      pv-score ana.m4a "the rabbit is red"
+      pv-score class3/ --out scores.tsv --out report.html
+    """
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.model import load_model
+    from voxgauge.pronunciation.scoring import COLUMNS, score_corpus
+    from voxgauge.reports.outputs import Outputs, write_results
+
+    source, said = (arguments, text) if text is not None else _inputs_and_text(arguments)
+    if said is not None and not said.strip():
+        raise UsageError(
+            "the text is empty.", 'Type what should be said, as in: pv-score ana.m4a "the rabbit is red"'
+        )
+    corpus = load_corpus(source, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
+    corpus = corpus.shard(*o.parse_shard(shard))
+    outcomes = score_corpus(corpus, load_model(model, lexicon=lexicon), jobs=jobs)
+    o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share)))

@@ -1,0 +1,41 @@
+"""Import speechocean762 as OUT/train and OUT/test, with the experts' marks in OUT/{train,test}_ratings.tsv.
+
+usage: speechocean762.py CORPUS OUT
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from voxgauge import Outputs, Recording, Utterance, is_audio_name, run_script, write_data_directory, write_table
+
+
+def read_pairs(path: Path) -> dict[str, str]:
+    return dict(line.split(maxsplit=1) for line in path.read_text(encoding="utf-8").splitlines() if line.strip())
+
+
+def main(corpus: Path, out: Path) -> None:
+    places = [corpus / "resource/scores.json", corpus / "scores.json"]
+    if not (found := [path for path in places if path.exists()]):
+        sys.exit(f"{corpus} has no resource/scores.json.\n  Give the top folder of speechocean762.")
+    scores = json.loads(found[0].read_bytes())
+    expected = read_pairs(corpus / "resource/text-phone")
+    audio = {path.stem: path for path in (corpus / "WAVE").rglob("*") if is_audio_name(path.name)}
+    for part in "train", "test":
+        speakers, paths = read_pairs(corpus / part / "utt2spk"), read_pairs(corpus / part / "wav.scp")
+        utterances, ratings = [], []
+        for name, text in read_pairs(corpus / part / "text").items():
+            words = [expected[f"{name}.{index}"].split() for index in range(len(text.split()))]
+            phones = tuple(tuple(phone.partition("_")[0] for phone in word) for word in words)
+            recording = Recording(name, str(audio.get(name, corpus / paths[name])))
+            utterances.append(Utterance(name, recording, text, speakers[name].strip(), phones=phones))
+            for index, word in enumerate(scores[name]["words"]):
+                for position, pair in enumerate(zip(phones[index], word["phones-accuracy"], strict=True)):
+                    ratings.append((name, speakers[name].strip(), index, position, *pair))
+        write_data_directory(utterances, out / part)
+        columns = "utt", "speaker", "word_index", "phone_index", "phone", "rating"
+        write_table(columns, ratings, Outputs([out / f"{part}_ratings.tsv"]))
+
+
+if __name__ == "__main__":
+    run_script(main, __doc__)

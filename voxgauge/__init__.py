@@ -1,0 +1,39 @@
+"""Measure speech. These are the library's public names; each loads when it is first used."""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "alignment": ["Alignment", "align_corpus"],
+    "in_memory": ["align_samples", "score_samples"],
+    "corpus.audio": ["Audio", "read_audio"],
+    "corpus.datadir": ["write_data_directory"],
+    "corpus.folder": ["is_audio_name"],
+    "corpus.loader": ["load_corpus"],
+    "corpus.preparation": ["split_by_speaker"],
+    "corpus.records": ["Corpus", "Failure", "Interval", "Recording", "Utterance"],
+    "errors": ["InputError", "UsageError", "VoxgaugeError"],
+    "model": ["Model", "load_language", "load_model", "save_model"],
+    "pronunciation.fitting": ["train_scorer"],
+    "pronunciation.ratings": ["read_marks"],
+    "pronunciation.scoring": ["PhoneScore", "Scores", "score_corpus"],
+    "recognition": ["Recognition", "recognize_phones"],
+    "reports.outputs": ["Outputs", "write_table"],
+    "scripts": ["run_script"],
+    "training.monophones": ["train_monophones"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'voxgauge' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"voxgauge.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Recordings, transcripts, lexicons and tables, and the files that hold them."""

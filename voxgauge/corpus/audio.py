@@ -1,0 +1,205 @@
+"""Reading audio. Samples are mono float32, at full scale 1.
+
+The content of a file decides its format, never its suffix.
+"""
+
+import functools
+import io
+import os
+import re
+import subprocess
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+import soxr
+
+from voxgauge.arrays import Floats
+from voxgauge.corpus.records import Utterance
+from voxgauge.errors import InputError
+
+MAX_SECONDS = 600.0
+"""The longest utterance. A longer recording needs segments."""
+MAX_RECORDING_SECONDS = 4 * 3600.0
+MIN_RATE, MAX_RATE = 2000, 768_000
+
+# Playlists and other formats that make FFmpeg open further files or addresses are left out.
+_CONTAINERS = "mov,matroska,avi,asf,ogg,mp3,aac,amr,wav,w64,aiff,caf,flac,nistsphere,mpeg,mpegts,flv,ac3,wv"
+_SEGMENT_OVERSHOOT_SECONDS = 0.5
+_AGAIN = "Copy or export the recording again."
+
+
+@dataclass(frozen=True)
+class Audio:
+    samples: Floats
+    rate: int
+    recording_seconds: float = 0.0
+    """For a segment, the length of the recording that it was cut from."""
+
+    @classmethod
+    def from_array(cls, samples: np.ndarray, rate: int, *, max_seconds: float = MAX_SECONDS) -> "Audio":
+        """Take samples of any type and scale, shaped (samples,) or (samples, channels)."""
+        samples = np.asarray(samples)
+        if samples.ndim not in (1, 2) or samples.dtype.kind not in "iuf":
+            raise InputError("the samples are not an array of numbers.", "Pass (samples,) or (samples, channels).")
+        if not MIN_RATE <= rate <= MAX_RATE:
+            raise InputError(f"a sample rate of {rate} Hz cannot hold speech.", "Record at 8,000 Hz or more.")
+        if samples.size == 0:
+            raise InputError("the recording holds no samples.", _AGAIN)
+        if samples.ndim == 2 and samples.shape[1] > max(64, samples.shape[0]):
+            raise InputError("the array has more channels than samples.", "Pass it as (samples, channels).")
+        if len(samples) > max_seconds * rate:
+            raise _too_long(max_seconds)
+        if samples.dtype.kind == "f":
+            peak = max(float(samples.max()), -float(samples.min()))
+            if not np.isfinite(peak):
+                raise InputError("some samples are not numbers (NaN or infinity).", _AGAIN)
+            samples = (samples / peak if peak > 2 else samples).astype(np.float32, copy=False)
+        else:
+            limits = np.iinfo(samples.dtype)
+            half = np.float32((limits.max - limits.min + 1) / 2)
+            samples = np.multiply(samples, 1 / half, dtype=np.float32)
+            if limits.min == 0:
+                samples -= 1
+        return cls(np.ascontiguousarray(_mono(samples)), int(rate))
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+    def at(self, rate: int) -> Floats:
+        return self.samples if rate == self.rate else soxr.resample(self.samples, self.rate, rate)
+
+
+def _mono(samples: Floats) -> Floats:
+    if samples.ndim == 1 or samples.shape[1] == 1:
+        return samples.reshape(-1)
+    mixed = np.einsum("tc->t", samples) / np.float32(samples.shape[1])
+    powers = np.einsum("tc,tc->c", samples, samples)
+    # Channels in opposite phase cancel, and dead ones only add noise.
+    return mixed if np.einsum("t,t->", mixed, mixed) > 0.3 * powers.max() else samples[:, powers.argmax()]
+
+
+def read_audio(utterance: Utterance, *, max_seconds: float = MAX_SECONDS) -> Audio:
+    """Read an utterance's samples, or raise an `InputError` that says why not."""
+    recording = utterance.recording
+    if recording.is_command:
+        return _read(io.BytesIO(_run(recording.source)), utterance, max_seconds)
+    try:
+        with open(recording.source, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size == 0:
+                raise InputError("the file is empty.", _AGAIN)
+            return _read(file, utterance, max_seconds)
+    except OSError as error:
+        raise InputError(
+            f"the file cannot be read: {error.strerror}.", "Check its path and permissions."
+        ) from None
+
+
+def _run(command: str) -> bytes:
+    done = subprocess.run(command, shell=True, capture_output=True, stdin=subprocess.DEVNULL)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"its command failed with status {done.returncode}: {said}", "Try it in a shell.")
+    return done.stdout
+
+
+def _read(file: BinaryIO, utterance: Utterance, max_seconds: float) -> Audio:
+    try:
+        # libsndfile closes the descriptor when it fails, so it gets its own.
+        sound = soundfile.SoundFile(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
+    except soundfile.SoundFileError:
+        return _read_with_ffmpeg(file, utterance, max_seconds)
+    with sound:
+        # libsndfile stops at a guessed length in an MP3 with no header, and at none in an unfinished FLAC.
+        if sound.format == "MP3" or not 0 < sound.frames < 1 << 40:
+            return _read_with_ffmpeg(file, utterance, max_seconds)
+        if not utterance.recording.is_command:
+            _check_complete(sound.extra_info)
+        first, last = _span(utterance, sound.frames, sound.samplerate, max_seconds)
+        try:
+            if first:
+                sound.seek(first)
+            samples = sound.read(last - first, dtype="int16" if sound.subtype == "PCM_16" else "float32")
+        except soundfile.SoundFileError:
+            raise InputError("the file is damaged or cut short.", _AGAIN) from None
+        if len(samples) < last - first - sound.samplerate // 10:
+            raise InputError("the file is damaged or cut short.", _AGAIN)
+        audio = Audio.from_array(samples, sound.samplerate, max_seconds=max_seconds)
+        return replace(audio, recording_seconds=sound.frames / sound.samplerate)
+
+
+def _check_complete(header_log: str) -> None:
+    if found := re.search(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)", header_log):
+        promised, present = map(int, found.groups())
+        # Recorders that stream write a huge placeholder for the length.
+        if present + 4096 < promised < 0x7FF00000:
+            raise InputError(f"the file is cut short: it holds {present / promised:.0%} of its audio.", _AGAIN)
+
+
+def _too_long(max_seconds: float) -> InputError:
+    return InputError(
+        f"the recording lasts over {max_seconds / 60:g} minutes, the most that is taken in one piece.",
+        "Mark its sentences in a TextGrid or a segments file, or cut it.",
+    )
+
+
+def _span(utterance: Utterance, length: int, rate: int, max_seconds: float) -> tuple[int, int]:
+    first = round(utterance.start * rate)
+    last = length if utterance.end is None else round(utterance.end * rate)
+    if utterance.is_segment and (first >= length or last > length + _SEGMENT_OVERSHOOT_SECONDS * rate):
+        raise InputError(
+            f"the segment runs past the end of the recording, which lasts {length / rate:.2f} s.",
+            "Check that its times are seconds, and belong to this recording.",
+        )
+    last = min(last, length)
+    if last - first > max_seconds * rate:
+        raise _too_long(max_seconds)
+    return first, last
+
+
+def _read_with_ffmpeg(file: BinaryIO, utterance: Utterance, max_seconds: float) -> Audio:
+    if utterance.is_segment and not utterance.recording.is_command:
+        status = os.fstat(file.fileno())
+        whole = _decode_for_segments(utterance.recording.source, status.st_mtime_ns, status.st_size)
+    else:
+        whole = _decode(file, MAX_RECORDING_SECONDS if utterance.is_segment else max_seconds)
+    first, last = _span(utterance, len(whole.samples), whole.rate, max_seconds)
+    audio = Audio.from_array(whole.samples[first:last], whole.rate, max_seconds=max_seconds)
+    return replace(audio, recording_seconds=whole.seconds)
+
+
+@functools.lru_cache(maxsize=2)
+def _decode_for_segments(path: str, *version: int) -> Audio:
+    with open(path, "rb") as file:
+        return _decode(file, MAX_RECORDING_SECONDS)
+
+
+def _decode(file: BinaryIO, max_seconds: float) -> Audio:
+    import av
+
+    file.seek(0)
+    blocks, seconds, rate = [], 0.0, 0
+    try:
+        with av.open(file, "r", container_options={"format_whitelist": _CONTAINERS}) as container:
+            if not container.streams.audio:
+                raise InputError("the file has no sound track.", "Check that the microphone was on.")
+            stream = container.streams.audio[0]
+            to_float = av.AudioResampler(format="fltp")
+            for frame in container.decode(stream):
+                blocks += [block.to_ndarray() for block in to_float.resample(frame)]
+                rate = frame.sample_rate
+                seconds += frame.samples / rate
+                if seconds > max_seconds:
+                    raise _too_long(max_seconds)
+            # Only MP4 states a length that can be trusted; the others estimate it or leave it out.
+            if "mp4" in container.format.name and stream.duration and stream.time_base:
+                promised = float(stream.duration * stream.time_base)
+                if seconds < 0.98 * promised - 0.3:
+                    raise InputError(f"the file is cut short: it holds {seconds:.1f} of {promised:.1f} s.", _AGAIN)
+    except (av.FFmpegError, ValueError, OSError):
+        cause = "the file is damaged or cut short." if blocks else "the file is not audio, or is damaged."
+        raise InputError(cause, _AGAIN) from None
+    samples = np.concatenate(blocks, axis=1).T if blocks else np.empty(0)
+    return Audio.from_array(samples, rate or MIN_RATE, max_seconds=max_seconds)

@@ -1,0 +1,111 @@
+"""What a model knows about its language: phones, lexicon, letter-to-sound and number rules."""
+
+import functools
+import math
+import re
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from voxgauge.corpus.letter_to_sound import LetterToSound, train_letter_to_sound
+from voxgauge.corpus.lexicon import SILENCE, Entries, Lexicon, Pronunciation, read_lexicon, word_key
+from voxgauge.corpus.records import Utterance
+from voxgauge.corpus.textfile import composed
+from voxgauge.corpus.transcript import split_words
+from voxgauge.errors import InputError, UsageError
+
+MAX_PHONES = 1000
+MAX_TRANSCRIPT_CHARACTERS = 50_000
+
+
+class Variant(NamedTuple):
+    phones: tuple[int, ...]
+    log_weight: float = 0.0
+
+
+class ExpectedWord(NamedTuple):
+    label: str
+    variants: tuple[Variant, ...]
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class Language:
+    phones: tuple[str, ...]
+    """Phone 0 is silence."""
+    lexicon: Lexicon
+    letter_to_sound: LetterToSound
+    code: str | None = None
+    """The language whose number rules apply, such as `en`."""
+    overrides: Entries = field(default_factory=dict)
+
+    @classmethod
+    def from_lexicon(cls, path: str | Path) -> "Language":
+        entries = read_lexicon(path)
+        phones = sorted(
+            {phone for variants in entries.values() for variant in variants for phone in variant.phones}
+        )
+        if len(phones) > MAX_PHONES:
+            cause = f"{path} uses {len(phones)} different phones, and the limit is {MAX_PHONES}."
+            raise UsageError(cause, "Check that a space stands between the phones of each word.")
+        return cls((SILENCE, *phones), Lexicon.of(entries), train_letter_to_sound(entries))
+
+    def with_lexicon(self, path: str | Path) -> "Language":
+        """Return the language with the words of this file replacing, or added to, its own."""
+        entries = read_lexicon(path, resolve=lambda phone: self.phones[self.phone_index(phone)])
+        return replace(self, overrides=self.overrides | entries)
+
+    @functools.cached_property
+    def pronunciations(self) -> Mapping[str, list[Pronunciation]]:
+        return ChainMap[str, Any](self.overrides, self.lexicon)  # type: ignore[arg-type]  # never written to
+
+    @functools.cached_property
+    def _phone_indexes(self) -> dict[str, int]:
+        return {phone: index for index, phone in enumerate(self.phones)}
+
+    @functools.cached_property
+    def _words(self) -> dict[str, ExpectedWord]:
+        return {}
+
+    def phone_index(self, phone: str) -> int:
+        """Find a phone. A stress digit is dropped, and ARPAbet's case ignored, unless the model has that form."""
+        if index := self._phone_indexes.get(phone):
+            return index
+        bare = re.sub(r"(?<=\D)[012]$", "", composed(phone))
+        capitals = all(known.isupper() for known in self.phones[1:])
+        if index := self._phone_indexes.get(composed(phone)) or self._phone_indexes.get(
+            bare.upper() if capitals else bare
+        ):
+            return index
+        raise InputError(f"the model has no phone '{phone}'.", f"Its phones are: {' '.join(self.phones[1:])}.")
+
+    def expected_words(self, utterance: Utterance) -> list[ExpectedWord]:
+        """Return what the utterance should say."""
+        text = utterance.text
+        if text is None:
+            advice = "Put what is said in a .txt file of the same name, in a table's text column, or in --text."
+            raise InputError("the recording has no transcript.", advice)
+        if len(text) > MAX_TRANSCRIPT_CHARACTERS:
+            cause = f"the transcript has {len(text)} characters, and the limit is {MAX_TRANSCRIPT_CHARACTERS}."
+            raise InputError(cause, "Check that it belongs to this recording, or cut both into segments.")
+        if utterance.phones is not None:
+            return [
+                ExpectedWord(word_key(label), (Variant(tuple(map(self.phone_index, phones))),))
+                for label, phones in zip(text.split(), utterance.phones, strict=True)
+            ]
+        if not (words := split_words(text, self.pronunciations, self.code)):
+            raise InputError("the transcript has no words.", "Type what should be said.")
+        return [self._words.get(word) or self._words.setdefault(word, self._look_up(word)) for word in words]
+
+    def _look_up(self, word: str) -> ExpectedWord:
+        listed = variants = self.pronunciations.get(word)
+        if not variants:
+            if not (guess := self.letter_to_sound.guess(word)):
+                cause = f"'{word[:80]}' is not in the lexicon, and its spelling gives no pronunciation."
+                raise InputError(cause, "Correct it, add it with --lexicon, or use a --model of its language.")
+            variants = [Pronunciation(guess)]
+        top = max(variant.probability for variant in variants)
+        weighted = (Variant(tuple(map(self.phone_index, phones)), math.log(p / top)) for phones, p in variants)
+        return ExpectedWord(word, tuple(weighted), guessed=not listed)

@@ -1,0 +1,82 @@
+"""Utterances, corpora and failures. Times are seconds from the start of the recording."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from voxgauge.errors import UsageError, VoxgaugeError
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    name: str
+    source: str
+    """A path, or a shell command that prints the audio."""
+    is_command: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    name: str
+    recording: Recording
+    text: str | None = None
+    speaker: str | None = None
+    session: str | None = None
+    start: float = 0.0
+    end: float | None = None
+    phones: tuple[tuple[str, ...], ...] | None = None
+    """The expected phones of each word of `text`, where the corpus fixes them."""
+
+    @property
+    def is_segment(self) -> bool:
+        return self.start > 0 or self.end is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """An input that has no result, and why."""
+
+    name: str
+    source: str
+    cause: str
+    advice: str = ""
+
+    @classmethod
+    def of(cls, utterance: Utterance, error: VoxgaugeError) -> "Failure":
+        return cls(utterance.name, utterance.recording.source, error.cause, error.advice)
+
+    def __str__(self) -> str:
+        where = self.source if Path(self.source).stem == Path(self.name).name else f"{self.name} ({self.source})"
+        return f"{where}: {self.cause}" + (f"\n  {self.advice}" if self.advice else "")
+
+
+class Interval(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    utterances: tuple[Utterance, ...]
+    failures: tuple[Failure, ...] = ()
+    files: frozenset[str] = frozenset()
+    """The transcripts and tables that were read, which no output may replace."""
+
+    @classmethod
+    def of(cls, entries: Iterable[Utterance | Failure], files: Iterable[str | Path] = ()) -> "Corpus":
+        entries = list(entries)
+        return cls(
+            tuple(entry for entry in entries if isinstance(entry, Utterance)),
+            tuple(entry for entry in entries if isinstance(entry, Failure)),
+            frozenset(map(str, files)),
+        )
+
+    def shard(self, index: int, count: int) -> "Corpus":
+        """Return part `index` of `count`, counting from 1. A recording's segments stay together."""
+        if not 1 <= index <= count:
+            raise UsageError(f"there is no shard {index}/{count}.", "Write --shard I/N, with I from 1 to N.")
+        mine = set(sorted({utterance.recording.name for utterance in self.utterances})[index - 1 :: count])
+        kept = tuple(utterance for utterance in self.utterances if utterance.recording.name in mine)
+        return replace(self, utterances=kept, failures=self.failures[index - 1 :: count])

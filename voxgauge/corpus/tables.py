@@ -1,0 +1,146 @@
+"""Reading tables as people save them: TSV, CSV with any usual separator, or xlsx.
+
+Every cell is read as text, so `007` stays `007`. Titles above the header and empty rows are passed over.
+"""
+
+import csv
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from voxgauge.corpus.textfile import read_text
+from voxgauge.errors import InputError
+
+TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
+_HEADER_WITHIN = 30
+_FORMULA = re.compile(r"'*(?:[=+\-@].|[\t\r])", re.DOTALL)
+
+Grid = list[tuple[int, list[str]]]
+
+
+def guard_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. `read_table` takes it off again."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def _unguard(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: list[str]
+    rows: list[Row]
+    positions: dict[str, int]
+    """Where each column that was asked for, and found, stands."""
+
+    def text(self, row: Row, column: str) -> str:
+        return row.cells[self.positions[column]] if column in self.positions else ""
+
+    def number(self, row: Row, column: str) -> float | None:
+        """Return the cell as a number, with a decimal point or comma, or None if it is empty or NA."""
+        cell = self.text(row, column)
+        if cell.lower() in ("", "na", "n/a", "nan", "#n/a", "none", "null"):
+            return None
+        try:
+            if math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
+                return value
+        except ValueError:
+            pass
+        raise InputError(
+            f"{self.path}, line {row.line}: {column} is '{cell}', not a number.", "Correct that cell."
+        )
+
+    def overflows(self, row: Row) -> bool:
+        """Say whether a separator inside a cell has pushed text past the last column."""
+        return any(row.cells[len(self.header) :])
+
+
+def column_key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, required: Sequence[str]) -> Table:
+    """Read a table. `columns` gives the headings that each column may have, best first, besides its own name."""
+    path = Path(path)
+    wanted = {column: [column_key(name) for name in (column, *names)] for column, names in columns.items()}
+    candidates = []
+    for grid in read_grids(path):
+        for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
+            keys = [column_key(cell) for cell in cells]
+            found = {column: [key for key in names if key in keys] for column, names in wanted.items()}
+            positions = {column: keys.index(names[0]) for column, names in found.items() if names}
+            if all(column in positions for column in required):
+                candidates.append((positions, cells, grid[index + 1 :]))
+    if not candidates:
+        raise InputError(
+            f"{path} has no header row with {'the columns' if required[1:] else 'a column'} {', '.join(required)}.",
+            "Put the columns' names in its first row.",
+        )
+    positions, header, body = max(candidates, key=lambda candidate: len(candidate[0]))
+    keys = [column_key(cell) for cell in header]
+    for position in positions.values():
+        if keys.count(keys[position]) > 1:
+            raise InputError(f"{path} has two columns called '{header[position]}'.", "Rename one of them.")
+    rows = [Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in body if cells != header]
+    return Table(path, header, rows, positions)
+
+
+def read_grids(path: Path) -> Iterator[Grid]:
+    """Yield each way to read the file as rows of cells: one for each sheet, or for each separator."""
+    if path.suffix.lower() == ".xlsx":
+        yield from _sheets(path)
+        return
+    text = read_text(path)
+    for separator in [mark for mark in "\t,;|" if mark in text[:20_000]] or ["\t"]:
+        try:
+            yield _split(text, separator, csv.QUOTE_MINIMAL)
+        except csv.Error:  # a typed table, whose quotation marks are just text
+            yield _split(text, separator, csv.QUOTE_NONE)
+
+
+def _split(text: str, separator: str, quoting: Any) -> Grid:
+    csv.field_size_limit(1 << 30)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    rows = ((reader.line_num, [_unguard(cell) for cell in cells]) for cells in reader)
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _sheets(path: Path) -> list[Grid]:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            grids = []
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # some programs state a wrong size
+                rows = enumerate(([_as_shown(cell) for cell in cells] for cells in sheet.iter_rows()), 1)
+                grids.append([(line, cells) for line, cells in rows if any(cells)])
+            return grids
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        raise InputError(
+            f"{path} cannot be read as a workbook: {error}.", "Save it again as xlsx or CSV."
+        ) from None
+
+
+def _as_shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+        padded = re.fullmatch("0+", cell.number_format or "")
+        return str(int(value)).zfill(len(padded[0]) if padded else 0)
+    return "" if value is None else str(value).strip().removesuffix(" 00:00:00")

@@ -1,0 +1,111 @@
+"""Stored features: a folder with one HDF5 file for each shard.
+
+A file holds `frames`, all utterances end to end, and `index`, JSON that gives each utterance's rows and a stamp
+of its audio. Frames whose audio has changed since are never handed out.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+
+from voxgauge.arrays import Floats
+from voxgauge.corpus.ownership import new_file
+from voxgauge.corpus.records import Utterance
+from voxgauge.errors import UsageError
+from voxgauge.features.frontend import FrontEnd, describe, restore
+
+FORMAT_VERSION = 1
+_ROWS_PER_CHUNK = 1024
+_REMAKE = "Make them again with 'voxgauge features compute'."
+
+
+class Stored(NamedTuple):
+    name: str
+    frames: Floats
+    seconds: float
+    stamp: str = ""
+    """Empty for imported features, whose audio is unknown."""
+
+
+def audio_stamp(utterance: Utterance) -> str:
+    recording = utterance.recording
+    try:
+        status = os.stat(recording.source)
+        version = f"{status.st_size} {status.st_mtime_ns}"
+    except (OSError, ValueError):
+        version = recording.source if recording.is_command else "missing"
+    return f"{version} {utterance.start} {utterance.end}"
+
+
+def shard_path(folder: Path, shard: tuple[int, int]) -> Path:
+    return folder / f"features.{shard[0]}of{shard[1]}.h5"
+
+
+def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *, overwrite: bool = False) -> None:
+    index, rows, waiting = {}, 0, []
+    with new_file(path, overwrite=overwrite) as draft, h5py.File(draft, "w", rdcc_nbytes=0, locking=False) as file:
+        width = front_end.dimension
+        frames = file.create_dataset(
+            "frames", (0, width), "f4", maxshape=(None, width), chunks=(_ROWS_PER_CHUNK, width)
+        )
+
+        def flush() -> None:
+            first = len(frames)
+            frames.resize(rows, axis=0)
+            frames[first:] = np.concatenate([np.empty((0, width), np.float32), *waiting])
+            waiting.clear()
+
+        for entry in entries:
+            index[entry.name] = [rows, rows + len(entry.frames), entry.seconds, entry.stamp]
+            rows += len(entry.frames)
+            waiting.append(entry.frames)
+            if len(waiting) == 32:
+                flush()
+        flush()
+        file["index"] = np.frombuffer(json.dumps(index).encode(), np.uint8)
+        file.attrs.update(format_version=FORMAT_VERSION, front_end=json.dumps(describe(front_end)))
+
+
+class FeatureArchive:
+    """Reads a folder of stored features."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self._index: dict[str, tuple[Any, ...]] = {}
+        front_ends = set()
+        for path in sorted(self.folder.glob("features.*of*.h5"), key=os.path.getmtime):
+            try:
+                file = h5py.File(path, "r", rdcc_nbytes=0, locking=False)
+                if file.attrs["format_version"] > FORMAT_VERSION:
+                    raise UsageError(f"{path} was written by a newer voxgauge.", "Upgrade voxgauge.")
+                front_end, frames = restore(json.loads(file.attrs["front_end"])), file["frames"]
+                if frames.shape[1:] != (front_end.dimension,) or frames.dtype != np.float32:
+                    raise ValueError
+                front_ends.add(front_end)
+                self._index |= {
+                    name: (frames, *entry) for name, entry in json.loads(bytes(file["index"][:])).items()
+                }
+            except (OSError, KeyError, ValueError, TypeError):
+                raise UsageError(f"{path} is damaged.", _REMAKE) from None
+        if not front_ends:
+            raise UsageError(f"{folder} holds no features.", "Make them with 'voxgauge features compute'.")
+        if len(front_ends) > 1:
+            raise UsageError(f"the files in {folder} were made with different settings.", "Empty it. " + _REMAKE)
+        self.front_end = front_ends.pop()
+
+    def _read(self, name: str) -> Stored:
+        frames, first, last, seconds, stamp = self._index[name]
+        return Stored(name, frames[first:last], seconds, stamp)
+
+    def __iter__(self) -> Iterator[Stored]:
+        return map(self._read, sorted(self._index))
+
+    def get(self, utterance: Utterance) -> Stored | None:
+        """Return the utterance's features, unless they are missing or older than its audio."""
+        entry = self._index.get(utterance.name)
+        return self._read(utterance.name) if entry and entry[-1] in ("", audio_stamp(utterance)) else None

@@ -1,0 +1,1 @@
+"""Figures that say how right a result is."""

@@ -1,0 +1,91 @@
+"""Edit distance between sequences of labels, and the phone error rate."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from voxgauge.arrays import Ints
+from voxgauge.corpus.language import Language
+from voxgauge.corpus.records import Corpus
+from voxgauge.corpus.tables import read_table
+from voxgauge.errors import InputError, UsageError
+from voxgauge.kernels.cache import kernel
+from voxgauge.metrics.bootstrap import with_interval
+from voxgauge.results import Cell
+
+COLUMNS = ("utterances", "missing", "phones", "substituted", "deleted", "inserted", "error_rate", "low", "high")
+
+
+def match_up(reference: Sequence[str], hypothesis: Sequence[str]) -> Ints:
+    """Return, for each reference label, its partner's index in a cheapest alignment, or -1 if it was deleted."""
+    codes: dict[str, int] = {}
+    a, b = (
+        np.array([codes.setdefault(label, len(codes)) for label in side], np.int32)
+        for side in (reference, hypothesis)
+    )
+    return _match_up(a, b)
+
+
+def count_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[int, int, int]:
+    """Return substitutions, deletions and insertions."""
+    pairs = [(label, hypothesis[j]) for label, j in zip(reference, match_up(reference, hypothesis)) if j >= 0]
+    return sum(a != b for a, b in pairs), len(reference) - len(pairs), len(hypothesis) - len(pairs)
+
+
+@kernel
+def _match_up(a: Ints, b: Ints) -> Ints:
+    costs = np.empty((len(a) + 1, len(b) + 1), np.int32)
+    for i in range(len(a) + 1):
+        for j in range(len(b) + 1):
+            if i == 0 or j == 0:
+                costs[i, j] = i + j
+            else:
+                costs[i, j] = min(
+                    costs[i - 1, j - 1] + (a[i - 1] != b[j - 1]), costs[i - 1, j] + 1, costs[i, j - 1] + 1
+                )
+    partners = np.full(len(a), -1, np.int32)
+    i, j = len(a), len(b)
+    while i and j:
+        if costs[i, j] == costs[i - 1, j - 1] + (a[i - 1] != b[j - 1]):
+            i, j = i - 1, j - 1
+            partners[i] = j
+        elif costs[i, j] == costs[i - 1, j] + 1:
+            i -= 1
+        else:
+            j -= 1
+    return partners
+
+
+def read_recognised(path: str | Path) -> dict[str, list[str]]:
+    """Read the phones of each utterance from a table of best phones, or of confusion networks."""
+    table = read_table(path, dict.fromkeys(["utt", "phone", "slot", "posterior"], ()), required=["utt", "phone"])
+    slots: dict[str, dict[object, tuple[float, str]]] = {}
+    for row in table.rows:
+        rivals, slot = slots.setdefault(table.text(row, "utt"), {}), table.text(row, "slot") or row.line
+        entry = table.number(row, "posterior") or 0.0, table.text(row, "phone")
+        rivals[slot] = max(rivals.get(slot, entry), entry)
+    return {
+        name: [phone for _, phone in best.values() if phone not in ("", "<eps>")] for name, best in slots.items()
+    }
+
+
+def phone_error_row(
+    recognised: Mapping[str, Sequence[str]], corpus: Corpus, language: Language
+) -> tuple[Cell, ...]:
+    """Compare with each word's first pronunciation. A missing utterance counts as wholly deleted."""
+    if not recognised.keys() & {utterance.name for utterance in corpus.utterances}:
+        raise UsageError("the table names no utterance of this corpus.", "Check that they belong together.")
+    counts = []
+    for utterance in corpus.utterances:
+        try:
+            words = language.expected_words(utterance)
+        except InputError as error:
+            raise UsageError(f"{utterance.name}: {error.cause}", error.advice) from None
+        reference = [language.phones[phone] for word in words for phone in word.variants[0].phones]
+        counts.append((len(reference), *count_edits(reference, recognised.get(utterance.name, []))))
+    table = np.array(counts)
+    speakers = [utterance.speaker or "" for utterance in corpus.utterances]
+    rate = with_interval(lambda i: table[i, 1:].sum() / table[i, 0].sum(), speakers)
+    missing = sum(utterance.name not in recognised for utterance in corpus.utterances)
+    return len(table), missing, *table.sum(axis=0).tolist(), *rate

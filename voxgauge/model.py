@@ -1,0 +1,162 @@
+"""A model: one self-describing folder.
+
+`model.json` holds the format version, the phones, each band's front end and the settings that made it.
+`parameters.h5` holds arrays only, so loading runs no code. Neither holds a path or a speaker's name.
+"""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from voxgauge.acoustic.emissions import Emissions, Topology
+from voxgauge.acoustic.gmm import GaussianMixtures
+from voxgauge.acoustic.network import Network
+from voxgauge.arrays import Floats
+from voxgauge.corpus.audio import Audio
+from voxgauge.corpus.language import Language
+from voxgauge.corpus.letter_to_sound import LetterToSound
+from voxgauge.corpus.lexicon import Lexicon
+from voxgauge.corpus.ownership import checksum, new_folder
+from voxgauge.corpus.transcript import check_language
+from voxgauge.errors import UsageError
+from voxgauge.features.bandwidth import bandwidth
+from voxgauge.features.frontend import describe, restore
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).with_name("models")
+
+_EMISSIONS: dict[str, Any] = {"gmm": GaussianMixtures}
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Everything that was trained on one front end. A model may hold a second, for telephone-band audio."""
+
+    emissions: Emissions
+    log_bigram: Floats
+    scorer: Network | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    language: Language
+    bands: tuple[Band, ...]
+    """Widest first."""
+
+    def band_for(self, audio: Audio) -> Band:
+        """Return the widest band that the recording fills, or else the narrowest."""
+        reach = bandwidth(audio) if len(self.bands) > 1 else 0.0
+        return next(
+            (band for band in self.bands if band.emissions.front_end.max_frequency <= reach), self.bands[-1]
+        )
+
+    def with_bands_of(self, other: "Model") -> "Model":
+        if other.language.phones != self.language.phones:
+            raise UsageError("the two models have different phones.", "Train both with the same lexicon.")
+        by_reach = {band.emissions.front_end.max_frequency: band for band in (*self.bands, *other.bands)}
+        return replace(self, bands=tuple(by_reach[reach] for reach in sorted(by_reach, reverse=True)))
+
+
+def load_model(name: str | Path = "english", *, lexicon: str | Path | None = None) -> Model:
+    """Load a bundled model by its name, or any model by its folder. `lexicon` overrides its pronunciations."""
+    bundled = sorted(path.parent.name for path in BUNDLED.glob("*/model.json"))
+    folder = BUNDLED / name if name in bundled else Path(name)
+    if not (folder / "model.json").is_file():
+        advice = f"Give a folder that holds model.json, such as a recipe's final, or one of: {', '.join(bundled)}."
+        raise UsageError(f"there is no model at {name}.", advice)
+    try:
+        description = json.loads((folder / "model.json").read_bytes())
+        if description["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"the model {name} was written by a newer voxgauge.", "Upgrade voxgauge.")
+        if checksum(folder / "parameters.h5") != description["parameters_checksum"]:
+            raise ValueError("parameters.h5 is not the file that was saved")
+        with h5py.File(folder / "parameters.h5", "r", locking=False) as file:
+            model = _read(description, file)
+    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise UsageError(f"the model {name} is damaged ({error}).", "Copy or train it again.") from None
+    return model if lexicon is None else replace(model, language=model.language.with_lexicon(lexicon))
+
+
+def load_language(source: str | Path, *, code: str | None = None) -> Language:
+    """Build a language from a lexicon file, or take a model's. `code` names its number rules, such as `en`."""
+    if code is not None:
+        check_language(code)
+    if Path(source).is_file():
+        return replace(Language.from_lexicon(source), code=code)
+    if not any((folder / "model.json").is_file() for folder in (Path(source), BUNDLED / source)):
+        raise UsageError(f"{source} is neither a lexicon file nor a model.", "Check the path.")
+    language = load_model(source).language
+    return replace(language, code=code or language.code)
+
+
+def _arrays(group: h5py.Group) -> dict[str, np.ndarray]:
+    return {name: dataset[()] for name, dataset in group.items()}
+
+
+def _read(description: dict[str, Any], file: h5py.File) -> Model:
+    stored, phones = _arrays(file["language"]), tuple(description["phones"])
+    letter_to_sound = LetterToSound(
+        tuple(stored["graphones"].tobytes().decode().split("\n")), stored["graphone_text"]
+    )
+    language = Language(phones, Lexicon(stored["lexicon"].tobytes()), letter_to_sound, description["language"])
+    bands = []
+    for index, band in enumerate(description["bands"]):
+        group = file[f"band{index}"]
+        topology, log_bigram = Topology(**_arrays(group["topology"])), group["log_bigram"][()]
+        if len(topology.states) != len(phones) or log_bigram.shape != (len(phones),) * 2:
+            raise ValueError("its phones do not match its parameters")
+        emissions = _EMISSIONS[band["emissions"]](
+            restore(band["front_end"]), topology, **_arrays(group["emissions"])
+        )
+        scorer = Network.from_arrays(_arrays(group["scorer"])) if "scorer" in group else None
+        bands.append(Band(emissions, log_bigram, scorer, band["settings"]))
+    if not bands:
+        raise ValueError("it has no band")
+    return Model(language, tuple(bands))
+
+
+def save_model(model: Model, folder: str | Path, *, overwrite: bool = False) -> None:
+    language = model.language
+    lexicon = Lexicon.of(language.pronunciations) if language.overrides else language.lexicon
+    arrays = {
+        "language/lexicon": np.frombuffer(lexicon.lines, np.uint8),
+        "language/graphones": np.frombuffer("\n".join(language.letter_to_sound.graphones).encode(), np.uint8),
+        "language/graphone_text": language.letter_to_sound.text.astype(np.uint16),
+    }
+    bands = []
+    for index, band in enumerate(model.bands):
+        emissions = band.emissions
+        groups = {
+            "topology": {
+                "states": emissions.topology.states,
+                "stay_probabilities": emissions.topology.stay_probabilities,
+            },
+            "emissions": emissions.arrays(),
+            "scorer": band.scorer.arrays() if band.scorer else {},
+        }
+        arrays |= {
+            f"band{index}/{group}/{name}": array for group in groups for name, array in groups[group].items()
+        }
+        arrays[f"band{index}/log_bigram"] = band.log_bigram
+        kind = next(name for name, kind in _EMISSIONS.items() if type(emissions) is kind)
+        bands.append({"emissions": kind, "front_end": describe(emissions.front_end), "settings": band.settings})
+    with new_folder(Path(folder), overwrite=overwrite) as draft:
+        with h5py.File(draft / "parameters.h5", "w", locking=False) as file:
+            for name, array in arrays.items():
+                packed = name.startswith("language/") and array.size > 0
+                file.create_dataset(name, data=array, compression="gzip" if packed else None)
+        description = {
+            "format_version": FORMAT_VERSION,
+            "language": language.code,
+            "phones": language.phones,
+            "bands": bands,
+            "parameters_checksum": checksum(draft / "parameters.h5"),
+        }
+        (draft / "model.json").write_text(
+            json.dumps(description, indent=1, ensure_ascii=False) + "\n", encoding="utf-8"
+        )

@@ -1,0 +1,35 @@
+"""The frames of an utterance, and the band of the model that they belong to."""
+
+from typing import NamedTuple
+
+from voxgauge.arrays import Floats
+from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.records import Utterance
+from voxgauge.errors import UsageError
+from voxgauge.features.archive import FeatureArchive
+from voxgauge.model import Band, Model
+
+
+class Observation(NamedTuple):
+    band: Band
+    frames: Floats
+    seconds: float
+
+
+def observe_audio(audio: Audio, model: Model) -> Observation:
+    band = model.band_for(audio)
+    return Observation(band, band.emissions.front_end(audio), audio.seconds)
+
+
+def observe(utterance: Utterance, model: Model, features: FeatureArchive | None = None) -> Observation:
+    """Take stored features where they are current, and compute them from the audio otherwise."""
+    if features is not None:
+        band = next((band for band in model.bands if band.emissions.front_end == features.front_end), None)
+        if band is None:
+            advice = "Leave --features out, or make them with 'voxgauge features compute --model'."
+            raise UsageError(
+                f"the features in {features.folder} were not made with this model's settings.", advice
+            )
+        if stored := features.get(utterance):
+            return Observation(band, stored.frames, stored.seconds)
+    return observe_audio(read_audio(utterance), model)

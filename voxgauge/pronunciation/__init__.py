@@ -1,0 +1,1 @@
+"""Pronunciation verification: how well each expected phone was said, and what was said instead."""

@@ -1,0 +1,33 @@
+"""Reasons to distrust a recording, found in its samples."""
+
+import numpy as np
+
+from voxgauge.corpus.audio import Audio
+from voxgauge.model import Band, Model
+
+NO_SPEECH = "no speech: only a steady sound"
+MISMATCH = "little matches the transcript"
+NARROW = "telephone-band audio: sounds like s, sh, f and th are less certain"
+CLIPPED = "clipped: recorded too loud"
+
+_BLOCK_SECONDS = 0.04
+_STEADY_DB = 4.0
+_MIN_BLOCKS = 8
+_CLIPPED_SHARE = 0.01
+
+
+def recording_doubts(audio: Audio, band: Band, model: Model) -> list[str]:
+    samples, size = audio.samples, round(_BLOCK_SECONDS * audio.rate)
+    # The first difference takes out rumble, which would make steady noise look as if it rose and fell.
+    blocks = np.diff(samples)[: (len(samples) - 1) // size * size].reshape(-1, size)
+    powers = np.sort(np.einsum("bs,bs->b", blocks, blocks))
+    powers = powers[powers > 0]  # recorders pad with zeros
+    if len(powers) >= _MIN_BLOCKS and powers[-2] < powers[1 + len(powers) // 20] * 10 ** (_STEADY_DB / 10):
+        return [NO_SPEECH]
+    doubts = []
+    if band is not model.bands[0] or audio.rate / 2 < band.emissions.front_end.max_frequency:
+        doubts.append(NARROW)
+    magnitudes = np.abs(samples)
+    if np.count_nonzero(magnitudes > 0.99 * magnitudes.max()) > _CLIPPED_SHARE * len(samples):
+        doubts.append(CLIPPED)
+    return doubts

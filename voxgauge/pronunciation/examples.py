@@ -1,0 +1,175 @@
+"""Examples for a scorer to learn from.
+
+Raters' marks are few, and rarely low. So errors with a known truth are made as well: the transcript is altered
+and the audio left alone, or another sentence is expected, or the audio is only noise. Single words are cut out
+and treated the same way, because therapy is mostly single words.
+"""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from voxgauge.arrays import Floats
+from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.language import ExpectedWord, Language, Variant
+from voxgauge.corpus.records import Utterance
+from voxgauge.errors import InputError
+from voxgauge.model import Band
+from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
+from voxgauge.pronunciation.mapping import scorer_inputs
+from voxgauge.pronunciation.ratings import Mark, Place
+
+CHANGED_SHARE = 0.12
+MADE_UP_WEIGHT = 0.5
+_ADDED_SHARE = 0.25
+_WORDS_CUT = 2
+
+
+class Examples(NamedTuple):
+    inputs: Floats
+    targets: Floats
+    weights: Floats
+
+
+class _Word(NamedTuple):
+    phones: list[int]
+    targets: list[float]
+    """From 0 to 1, or NaN where unknown."""
+
+
+class ExampleMaker:
+    def __init__(
+        self,
+        band: Band,
+        language: Language,
+        others: Sequence[Utterance],
+        ratings: Mapping[Place, Mark],
+        top: float,
+    ) -> None:
+        self._front_end, self._listener = band.emissions.front_end, Listener(band)
+        self._language, self._others, self._ratings, self._top = language, others, ratings, top
+        self._rated = {name for name, _, _ in ratings}
+        topology = band.emissions.topology
+        # Common phones are drawn more often, so that a phone's identity says little about its being wrong.
+        frequencies = np.linalg.matrix_power(np.exp(band.log_bigram.astype(np.float64)), 64)[0]
+        self._frequencies = np.append(0, frequencies[1:] ** 0.75)
+        self._shortest = topology.states_per_phone
+
+    def __call__(self, utterance: Utterance) -> list[Examples]:
+        random = np.random.default_rng(zlib.crc32(utterance.name.encode()))
+        audio = read_audio(utterance)
+        hearing = self._listener.hear(self._front_end(audio))
+        evidence = self._listener.weigh(hearing, self._language.expected_words(utterance))
+        words = self._words(utterance, evidence)
+        other = self._other_sentence(random)
+        trials = [(hearing, self._altered(words, evidence, CHANGED_SHARE, random), MADE_UP_WEIGHT)]
+        if random.random() < 0.15 and [word.phones for word in other] != [word.phones for word in words]:
+            trials.append((hearing, other, MADE_UP_WEIGHT))
+        if random.random() < 0.1:
+            noise = self._listener.hear(self._front_end(_noise(audio.rate, random)))
+            trials.append((noise, other[: random.integers(1, 4)], MADE_UP_WEIGHT))
+        with suppress(InputError):  # a cut may be too short, or silent
+            trials += self._single_words(audio, words, other, evidence, random)
+        found = [_examples(evidence, words, 1.0)]
+        for heard, expected, weight in trials:
+            with suppress(InputError):  # a made-up transcript may be too long for the audio
+                spelled = [ExpectedWord("", (Variant(tuple(word.phones)),)) for word in expected]
+                found += [_examples(self._listener.weigh(heard, spelled), expected, weight)] if expected else []
+        return found
+
+    def _words(self, utterance: Utterance, evidence: Evidence) -> list[_Word]:
+        """An utterance with no rating at all counts as said correctly."""
+        words = []
+        for index in range(evidence.word_indexes[-1] + 1):
+            phones = evidence.phones[evidence.word_indexes == index].tolist()
+            marks = [self._ratings.get((utterance.name, index, position)) for position in range(len(phones))]
+            unrated = np.nan if utterance.name in self._rated else 1.0
+            targets = [unrated if mark is None else mark.value / self._top for mark in marks]
+            if any(
+                m and m.phone and m.phone != self._language.phones[p].rstrip("012") for m, p in zip(marks, phones)
+            ):
+                targets = [np.nan] * len(phones)  # the raters judged another variant
+            words.append(_Word(phones, targets))
+        return words
+
+    def _other_sentence(self, random: np.random.Generator) -> list[_Word]:
+        try:
+            words = self._language.expected_words(self._others[random.integers(len(self._others))])
+        except InputError:
+            return []
+        return [_Word(list(word.variants[0].phones), [0.0] * len(word.variants[0].phones)) for word in words]
+
+    def _draw(self, weights: np.ndarray, avoided: Sequence[int], random: np.random.Generator) -> int:
+        weights = weights + 1e-9
+        weights[[0, *avoided]] = 0
+        return (
+            int(np.searchsorted(np.cumsum(weights), random.random() * weights.sum(), "right"))
+            if weights.any()
+            else 1
+        )
+
+    def _altered(
+        self, words: list[_Word], evidence: Evidence, share: float, random: np.random.Generator
+    ) -> list[_Word]:
+        altered = []
+        for word in words:
+            phones: list[int] = []
+            targets: list[float] = []
+            for phone, target in zip(*word):
+                chance = random.random() / share
+                if chance < _ADDED_SHARE:
+                    phones.append(self._draw(self._frequencies, [phone, *phones[-1:]], random))
+                    targets.append(0.0)
+                elif chance < 1 and target > 0.75:
+                    phone, target = self._draw(self._frequencies, [phone], random), 0.0
+                phones.append(phone)
+                targets.append(target)
+            altered.append(_Word(phones, targets))
+        return altered
+
+    def _single_words(
+        self, audio: Audio, words: list[_Word], other: list[_Word], evidence: Evidence, random: np.random.Generator
+    ) -> Iterator[tuple[Hearing, list[_Word], float]]:
+        lengths = np.array([len(word.phones) for word in words]) ** 2
+        for index in random.choice(
+            len(words), min(_WORDS_CUT, len(words)), replace=False, p=lengths / lengths.sum()
+        ):
+            first, last = np.flatnonzero(evidence.word_indexes == index)[[0, -1]]
+            # The cut keeps some of any pause on either side.
+            start = max(evidence.ends[first - 1] if first else 0, evidence.starts[first] - random.integers(50))
+            end = evidence.ends[last] + random.integers(50)
+            end = min(end, evidence.starts[last + 1]) if last + 1 < len(evidence.starts) else end
+            hop = self._front_end.frame_shift * audio.rate
+            hearing = self._listener.hear(
+                self._front_end(Audio(audio.samples[int(start * hop) : int(end * hop)], audio.rate))
+            )
+            yield hearing, [words[index]], 1.0
+            yield hearing, self._altered([words[index]], evidence, 2 * CHANGED_SHARE, random), MADE_UP_WEIGHT
+            if other and random.random() < 0.2:
+                wrong = other[random.integers(len(other))]
+                targets = [np.nan if phone in words[index].phones else 0.0 for phone in wrong.phones]
+                yield hearing, [_Word(wrong.phones, targets)], MADE_UP_WEIGHT
+
+
+def _examples(evidence: Evidence, words: list[_Word], weight: float) -> Examples:
+    targets = np.array([target for word in words for target in word.targets], np.float32)
+    known = ~np.isnan(targets)
+    return Examples(scorer_inputs(evidence)[known], targets[known], np.full(known.sum(), weight, np.float32))
+
+
+def _noise(rate: int, random: np.random.Generator) -> Audio:
+    """Coloured noise or a tone, steady or in bursts, over a quieter hiss."""
+    size = int(random.uniform(0.8, 3) * rate)
+    slope = (1 + np.arange(size // 2 + 1)) ** -random.uniform(-0.3, 1.2)
+    sound = np.fft.irfft(np.fft.rfft(random.standard_normal(size)) * slope, size)
+    if random.random() < 0.3:
+        phase = 2 * np.pi * np.exp(random.uniform(np.log(50), np.log(2000))) * np.arange(size) / rate
+        sound = np.tanh(random.uniform(0.1, 5) * np.sin(phase))
+    knots = random.random(random.integers(2, 40)) ** random.uniform(0, 8)
+    sound *= np.interp(np.linspace(0, len(knots) - 1, size), np.arange(len(knots)), knots) / sound.std()
+    return Audio(
+        (0.1 * sound + 10 ** random.uniform(-4, -2) * random.standard_normal(size)).astype(np.float32), rate
+    )

@@ -1,0 +1,1 @@
+"""Writing results: tables, CTM, TextGrids, pages and plots."""

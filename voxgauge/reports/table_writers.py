@@ -1,0 +1,76 @@
+"""Rows to a text stream, in each table format. A value that does not exist is an empty cell, or JSON's null."""
+
+import csv
+import functools
+import json
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import TextIO
+
+from voxgauge.corpus.tables import guard_formula
+from voxgauge.results import Cell
+
+Rows = Iterable[Sequence[Cell]]
+AddRows = Callable[[Rows], None]
+
+_guarded = functools.lru_cache(maxsize=1 << 12)(guard_formula)
+
+
+@contextmanager
+def delimited(stream: TextIO, columns: Sequence[str], separator: str = "\t") -> Iterator[AddRows]:
+    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
+    writer.writerow(columns)
+    yield lambda rows: writer.writerows(
+        [_guarded(cell) if type(cell) is str else cell for cell in row] for row in rows
+    )
+
+
+@contextmanager
+def json_records(stream: TextIO, columns: Sequence[str]) -> Iterator[AddRows]:
+    separator = "\n"
+
+    def add(rows: Rows) -> None:
+        nonlocal separator
+        for row in rows:
+            stream.write(separator + json.dumps(dict(zip(columns, row)), ensure_ascii=False))
+            separator = ",\n"
+
+    stream.write("[")
+    yield add
+    stream.write("\n]\n")
+
+
+def _shown(cell: Cell) -> str:
+    text = "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text
+    )
+
+
+@contextmanager
+def aligned(stream: TextIO, columns: Sequence[str], *, markdown: bool = False) -> Iterator[AddRows]:
+    """A table for people. Columns with nothing in them are left out."""
+    table: list[Sequence[Cell]] = []
+    yield table.extend
+    used = [index for index in range(len(columns)) if any(row[index] not in (None, "") for row in table)]
+    cells = [[_shown(row[index]) for index in used] for row in (columns, *table)] if table else []
+    if markdown and cells:
+        cells = [[cell.replace("|", "\\|").replace("<", "&lt;") for cell in row] for row in cells]
+        cells.insert(1, ["---"] * len(used))
+    widths = [max(map(_width, column)) for column in zip(*cells)]
+    for row in cells:
+        padded = [cell + " " * (width - _width(cell)) for cell, width in zip(row, widths)]
+        stream.write(f"| {' | '.join(padded)} |\n" if markdown else "  ".join(padded).rstrip() + "\n")
+
+
+TABLE_FORMATS: dict[str, Callable[[TextIO, Sequence[str]], AbstractContextManager[AddRows]]] = {
+    ".tsv": delimited,
+    ".csv": functools.partial(delimited, separator=","),
+    ".json": json_records,
+    ".md": functools.partial(aligned, markdown=True),
+}

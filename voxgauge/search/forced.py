@@ -1,0 +1,28 @@
+"""Forced alignment of frames to a transcript's grammar."""
+
+from voxgauge.acoustic.emissions import Emissions
+from voxgauge.arrays import Floats
+from voxgauge.errors import InputError
+from voxgauge.search.graph import Grammar, Graph, compile_grammar
+from voxgauge.search.viterbi import Path, viterbi
+
+BAND = 2048
+"""Transcripts of up to this many nodes, about 120 words, are searched exactly."""
+
+
+def force(
+    grammar: Grammar, emissions: Emissions, frames: Floats, all_log_likelihoods: Floats | None = None
+) -> tuple[Graph, Path]:
+    """Return the graph and its best path. Pass every state's log-likelihoods if they are already known."""
+    graph = compile_grammar(grammar, emissions.topology)
+    if all_log_likelihoods is None:
+        log_likelihoods = emissions.log_likelihoods(frames, graph.states)
+    else:
+        log_likelihoods = all_log_likelihoods.take(graph.states, axis=1)
+    if (path := viterbi(graph, log_likelihoods, band=BAND)) is None:
+        seconds = len(frames) * emissions.front_end.frame_shift
+        raise InputError(
+            f"the recording lasts {seconds:.1f} s, too short for its transcript.",
+            "Check that the transcript belongs to this recording, and that the recording is whole.",
+        )
+    return graph, path

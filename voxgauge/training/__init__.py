@@ -1,0 +1,1 @@
+"""Training acoustic models: accumulate, sum, update."""
