@@ -4,7 +4,6 @@ from enum import StrEnum
 from typing import Annotated
 
 import typer
-
 from voxgauge.cli import options as o
 
 

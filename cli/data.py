@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-
 from voxgauge.cli import options as o
 
 log = logging.getLogger(__name__)
 
-app = o.group("Validate, fix, split and summarise a corpus.")
+app = o.group("Validate, fix, split, summarise and augment a corpus.")
 
 AgainstModel = Annotated[
     str | None,
@@ -115,3 +114,28 @@ def split(
         log.info("Wrote %d utterances of %d speakers to %s", len(part.utterances), speakers, out / name)
     report_failures(corpus.failures, [out], overwrite=overwrite)
     o.finish(corpus.failures)
+
+
+@app.command()
+def augment(
+    source: o.Inputs,
+    out: NewFolder,
+    clean_share: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of utterances to leave alone.")
+    ] = 0.4,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed makes other changes.")] = 0,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Copy a corpus to DIR/audio and DIR/data with changes of speed, room, microphone and noise, to train on."""
+    from voxgauge.corpus.augmentation import augment_corpus
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.reports.outputs import report_failures
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
+    failures = augment_corpus(corpus, out, clean_share=clean_share, seed=seed, jobs=jobs, overwrite=overwrite)
+    report_failures(failures, [out], overwrite=overwrite)
+    o.finish(failures)

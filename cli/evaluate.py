@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-
 from voxgauge.cli import options as o
 
 app = o.group("Compare results with a reference. Intervals are 95%, from a bootstrap over speakers.")

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-
 from voxgauge.cli import options as o
+
 from voxgauge.errors import UsageError
 
 app = o.group("Store features in HDF5, and exchange them with Kaldi.")

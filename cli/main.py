@@ -8,10 +8,10 @@ import sys
 from typing import Annotated, NoReturn
 
 import typer
-
-from voxgauge import __version__
 from voxgauge.cli import align, data, evaluate, features, phones, recipe, score, train
 from voxgauge.cli.options import group
+
+from voxgauge import __version__
 from voxgauge.errors import VoxgaugeError
 
 app = group("Measure speech. To score pronunciation, see pv-score --help.")

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
 from voxgauge.cli import options as o
 
 app = o.group("Recognise phones with no transcript: best phones, confusion networks and lattices.")

@@ -1,13 +1,15 @@
 """`voxgauge recipe`."""
 
 import shutil
+import subprocess
+import sys
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
 from voxgauge.cli import options as o
+
 from voxgauge.errors import UsageError
 
 app = o.group("List the recipes, or take a working copy of one.")
@@ -49,3 +51,9 @@ def new(
         for path in draft.rglob("*"):  # the installed copies may be read-only
             path.chmod(0o755 if path.is_dir() or path.suffix == ".sh" else 0o644)
     print(f"Run it with: {folder / 'recipes' / name / 'run.sh'} --help")
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def python(script: Path, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Run a recipe's script with the Python in which voxgauge is installed."""
+    raise typer.Exit(subprocess.call([sys.executable, script, *(arguments or [])]))

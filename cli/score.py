@@ -4,8 +4,8 @@ import os
 from typing import Annotated
 
 import typer
-
 from voxgauge.cli import options as o
+
 from voxgauge.errors import UsageError
 
 Arguments = Annotated[

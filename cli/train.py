@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-
 from voxgauge.cli import options as o
 
 if TYPE_CHECKING:

@@ -22,8 +22,18 @@ from voxgauge import (
 
 RATE = 16000
 FOLDED = {
-    **{"ax": "ah", "ax-h": "ah", "axr": "er", "ix": "ih", "ux": "uw", "hv": "hh", "dx": "t"},
-    **{"el": "l", "em": "m", "en": "n", "nx": "n", "eng": "ng"},
+    "ax": "ah",
+    "ax-h": "ah",
+    "axr": "er",
+    "ix": "ih",
+    "ux": "uw",
+    "hv": "hh",
+    "dx": "t",
+    "el": "l",
+    "em": "m",
+    "en": "n",
+    "nx": "n",
+    "eng": "ng",
 }
 RELEASES = {"bcl": ["b"], "dcl": ["d", "jh"], "gcl": ["g"], "pcl": ["p"], "tcl": ["t", "ch"], "kcl": ["k"]}
 

@@ -123,7 +123,7 @@ def _read(description: dict[str, Any], file: h5py.File) -> Model:
 def save_model(model: Model, folder: str | Path, *, overwrite: bool = False) -> None:
     language = model.language
     lexicon = Lexicon.of(language.pronunciations) if language.overrides else language.lexicon
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "language/lexicon": np.frombuffer(lexicon.lines, np.uint8),
         "language/graphones": np.frombuffer("\n".join(language.letter_to_sound.graphones).encode(), np.uint8),
         "language/graphone_text": language.letter_to_sound.text.astype(np.uint16),

@@ -17,6 +17,4 @@ def run_script(main: Callable[..., None], usage: str | None) -> None:
     except VoxgaugeError as error:
         sys.exit(str(error))
     except (OSError, KeyError, ValueError) as error:
-        sys.exit(
-            f"{sys.argv[1]} is not laid out as expected ({error}).\n  Check that it is the corpus's top folder, and whole."
-        )
+        sys.exit(f"{sys.argv[1]} is not laid out as expected ({error}).\n  Give the corpus's top folder.")

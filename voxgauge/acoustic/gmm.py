@@ -50,13 +50,18 @@ class GaussianMixtures:
         packed[:, :components] = np.dstack([means * precisions, -0.5 * precisions, constants])
         return np.ascontiguousarray(packed.reshape(states, -1, _GROUP, 2 * dimension + 1).swapaxes(2, 3))
 
+    @functools.cached_property
+    def _groups(self) -> Longs:
+        """How many groups of components each state uses."""
+        return (self.weights.shape[1] - 1 - (self.weights[:, ::-1] > 0).argmax(axis=1)) // _GROUP + 1
+
     def _checked(self, frames: Floats, states: Ints) -> tuple[Floats, Ints]:
         if frames.shape[1:] != self.means.shape[2:] or not _all_below(states, len(self.means)):
             raise ValueError("the frames or the states do not belong to this model")
-        return np.require(frames, np.float32, "CW"), np.require(states, np.int32, "CW")
+        return np.require(frames, np.float32, ["C", "W"]), np.require(states, np.int32, ["C", "W"])
 
     def log_likelihoods(self, frames: Floats, states: Ints) -> Floats:
-        return _log_likelihoods(*self._checked(frames, states), self._coefficients)
+        return _log_likelihoods(*self._checked(frames, states), self._coefficients, self._groups)
 
     def accumulate(self, frames: Floats, states: Ints) -> tuple[Doubles, float]:
         """Given each frame's state, return every component's sums of `[x, x², 1]`, and the log-likelihood."""
@@ -64,7 +69,7 @@ class GaussianMixtures:
             raise ValueError("each frame needs one state")
         frames, states = self._checked(frames, states)
         order = np.argsort(states.astype(np.uint16) if len(self.means) < 1 << 16 else states, kind="stable")
-        sums, log_likelihood = _accumulate(frames, states, order, self._coefficients)
+        sums, log_likelihood = _accumulate(frames, states, order, self._coefficients, self._groups)
         return sums[:, : self.weights.shape[1], : 2 * frames.shape[1] + 1], log_likelihood
 
 
@@ -86,9 +91,14 @@ def _place(frames: Floats, frame: int, block: Floats, lane: int) -> None:
 
 
 @kernel
-def _evaluate(block: Floats, coefficients: Floats, state: int, components: Floats, totals: Floats) -> None:
-    """Fill `totals` with the state's log-likelihoods, and `components` with each Gaussian's posteriors."""
-    groups, terms = coefficients.shape[1], coefficients.shape[2] - 1
+def _evaluate(
+    block: Floats, coefficients: Floats, state: int, groups: int, components: Floats, totals: Floats
+) -> None:
+    """Fill `totals` with the state's log-likelihoods and `components` with each Gaussian's share of them.
+
+    The shares still have to be divided by the second half of `totals`.
+    """
+    terms = coefficients.shape[2] - 1
     for group in range(groups):
         c = coefficients[state, group]
         a0 = b0 = splat(c[terms, 0])
@@ -111,47 +121,50 @@ def _evaluate(block: Floats, coefficients: Floats, state: int, components: Float
             store(components, at, share)
             total += share
         store(totals, lane, top + log(total))
-        inverse = splat(1.0) / total
-        for at in range(lane, groups * _GROUP * _BLOCK, _BLOCK):
-            store(components, at, load(components, at) * inverse)
+        store(totals, _BLOCK + lane, total)
 
 
 @kernel
-def _log_likelihoods(frames: Floats, states: Ints, coefficients: Floats) -> Floats:
+def _log_likelihoods(frames: Floats, states: Ints, coefficients: Floats, groups: Longs) -> Floats:
     result = np.empty((len(frames), len(states)), np.float32)
     block = scratch(2 * frames.shape[1] * _BLOCK)
-    components, totals = scratch(coefficients.shape[1] * _GROUP * _BLOCK), scratch(_BLOCK)
+    components, totals = scratch(coefficients.shape[1] * _GROUP * _BLOCK), scratch(2 * _BLOCK)
     for first in range(0, len(frames), _BLOCK):
         size = min(_BLOCK, len(frames) - first)
         for lane in range(size):
             _place(frames, first + lane, block, lane)
         for column in range(len(states)):
-            _evaluate(block, coefficients, np.int64(states[column]), components, totals)
+            state = states[column]
+            _evaluate(block, coefficients, state, groups[state], components, totals)
             for lane in range(size):
                 result[np.uintp(first + lane), column] = totals[lane]
     return result
 
 
 @kernel
-def _accumulate(frames: Floats, states: Ints, order: Longs, coefficients: Floats) -> tuple[Doubles, float]:
+def _accumulate(
+    frames: Floats, states: Ints, order: Longs, coefficients: Floats, groups: Longs
+) -> tuple[Doubles, float]:
     count, terms = coefficients.shape[1] * _GROUP, coefficients.shape[2]
     width = (terms + LANES - 1) // LANES * LANES
     sums, log_likelihood = np.zeros((len(coefficients), count, width)), 0.0
     block, rows = scratch(width * _BLOCK), scratch(_BLOCK * width)
-    components, totals, partial = scratch(count * _BLOCK), scratch(_BLOCK), scratch(_GROUP * width)
+    components, totals, partial = scratch(count * _BLOCK), scratch(2 * _BLOCK), scratch(_GROUP * width)
     first = 0
     while first < len(order):
-        state, size = np.int64(states[order[first]]), 0
+        state, size = states[order[first]], 0
         while size < _BLOCK and first + size < len(order) and states[order[first + size]] == state:
             _place(frames, order[first + size], block, size)
             for term in range(terms - 1):
                 rows[np.uintp(size * width + term)] = block[np.uintp(term * _BLOCK + size)]
             rows[size * width + terms - 1] = 1.0
             size += 1
-        _evaluate(block, coefficients, state, components, totals)
+        _evaluate(block, coefficients, state, groups[state], components, totals)
+        for at in range(0, groups[state] * _GROUP * _BLOCK, LANES):
+            store(components, at, load(components, at) / load(totals, _BLOCK + at % _BLOCK))
         for lane in range(size):
             log_likelihood += totals[lane]
-        for g in range(0, count, _GROUP):
+        for g in range(0, groups[state] * _GROUP, _GROUP):
             for term in range(0, width, LANES):
                 s0 = s1 = s2 = s3 = splat(0.0)
                 for lane in range(size):

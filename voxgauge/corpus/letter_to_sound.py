@@ -70,7 +70,7 @@ class _KneserNey:
             earlier = np.roll(text, back)
             inside &= earlier != 0
             keys |= (earlier * inside) << (back * self.bits)
-        self.tables = []
+        self.tables: list[tuple[Longs, Longs]] = []
         for order in range(self.order, 0, -1):
             keys, counts = np.unique(keys & self._mask(order), return_counts=True)
             self.tables.insert(0, (keys, np.concatenate([[0], np.cumsum(counts)])))

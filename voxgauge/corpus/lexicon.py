@@ -88,10 +88,11 @@ def _parse(path: Path) -> Iterator[tuple[int, str, float, list[str]]]:
             lines = lines[index + 1 :]
             break
     # X-SAMPA has phones that are digits, so a whole number is a probability only where the layout says so.
-    all_weighted = all(_NUMBER.fullmatch((line.split() + [""])[1]) for _, line in lines)
+    all_weighted = all(_NUMBER.fullmatch([*line.split(), ""][1]) for _, line in lines)
     for number, line in lines:
-        word, *fields = line.split()
-        columns, weights = [cell for cell in line.split("\t") if cell.strip()], []
+        word, *fields = composed(line).split()
+        columns = [cell for cell in line.split("\t") if cell.strip()]
+        weights: list[float] = []
         while fields[1:] and _NUMBER.fullmatch(fields[0]):
             if fields[0].isdigit() and len(weights) >= max(len(columns) - 2, all_weighted):
                 break
@@ -108,7 +109,7 @@ def read_lexicon(path: str | Path, *, resolve: Callable[[str], str] | None = Non
     """
     entries: dict[str, dict[tuple[str, ...], float]] = {}
     try:
-        parsed = [(*start, list(map(composed, phones))) for *start, phones in _parse(Path(path))]
+        parsed = list(_parse(Path(path)))
     except InputError as error:
         raise UsageError(error.cause, error.advice) from None
     numbered = {phone for *_, phones in parsed for phone in phones if phone[-1].isdigit()}

@@ -87,7 +87,7 @@ def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, requir
                 candidates.append((positions, cells, grid[index + 1 :]))
     if not candidates:
         raise InputError(
-            f"{path} has no header row with {'the columns' if required[1:] else 'a column'} {', '.join(required)}.",
+            f"{path} has no header row with these columns: {', '.join(required)}.",
             "Put the columns' names in its first row.",
         )
     positions, header, body = max(candidates, key=lambda candidate: len(candidate[0]))

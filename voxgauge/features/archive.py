@@ -47,7 +47,8 @@ def shard_path(folder: Path, shard: tuple[int, int]) -> Path:
 
 
 def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *, overwrite: bool = False) -> None:
-    index, rows, waiting = {}, 0, []
+    index, rows = {}, 0
+    waiting: list[Floats] = []
     with new_file(path, overwrite=overwrite) as draft, h5py.File(draft, "w", rdcc_nbytes=0, locking=False) as file:
         width = front_end.dimension
         frames = file.create_dataset(

@@ -46,4 +46,4 @@ def describe(front_end: Any) -> dict[str, Any]:
 
 def restore(description: dict[str, Any]) -> FrontEnd:
     settings = {key: tuple(value) if isinstance(value, list) else value for key, value in description.items()}
-    return _KINDS[settings.pop("kind")](**settings)
+    return _KINDS[str(settings.pop("kind"))](**settings)

@@ -28,13 +28,13 @@ class Mfcc:
     sample_rate: int = 16000
     frame_shift: float = 0.01
     frame_length: float = 0.025
-    bands: int = 23
+    bands: int = 32
     cepstra: int = 13
     min_frequency: float = 60.0
     max_frequency: float = 7600.0
-    floor_db: float = 60.0
+    floor_db: float = 56.0
     mean_prior_frames: float = 50.0
-    variance_prior_frames: float = 300.0
+    variance_prior_frames: float = 500.0
     prior_mean: tuple[float, ...] = ()
     prior_variance: tuple[float, ...] = ()
 

@@ -31,7 +31,7 @@ class Filterbank:
         """Return (bands, frames) powers. The signal is mirrored at its ends."""
         count = (len(samples) + self._hop // 2) // self._hop
         settings = self._window, self._hop, self._preemphasis, self._twiddles, self._reversed
-        samples = np.require(samples, np.float32, "CW")
+        samples = np.require(samples, np.float32, ["C", "W"])
         return _band_powers(samples, count, *settings, self._weights, self._spans)[:, :count]
 
 

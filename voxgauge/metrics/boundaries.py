@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from voxgauge.corpus.folder import relative_name
 from voxgauge.corpus.records import Interval
 from voxgauge.corpus.tables import read_table
-from voxgauge.corpus.folder import relative_name
 from voxgauge.corpus.textgrid import read_tiers
 from voxgauge.errors import InputError, UsageError
 from voxgauge.metrics.bootstrap import with_interval
@@ -67,7 +67,7 @@ def boundary_rows(aligned: Tiers, reference: Tiers, speakers: dict[str, str]) ->
                 if j >= 0 and truth[i].label == found[j].label:
                     errors += [
                         (found[j][edge] - truth[i][edge], even[i + edge] - truth[i][edge]) for edge in (0, 1)
-                    ]  # type: ignore[operator]
+                    ]
                     owners += [speakers[name]] * 2
         if errors:
             distances = (1000 * np.abs(errors)).round(3)

@@ -27,7 +27,7 @@ def det_curve(scores: Doubles, *, is_correct: Bools) -> DetCurve:
 
 
 def equal_error_rate(scores: Doubles, *, is_correct: Bools) -> float:
-    """Return the rate at which both errors are equally likely, interpolated; NaN unless both kinds of trial occur."""
+    """Return the rate at which both errors are equally likely, or NaN unless both kinds of trial occur."""
     if is_correct.all() or not is_correct.any():
         return np.nan
     accepts, rejects = det_curve(scores, is_correct=is_correct)

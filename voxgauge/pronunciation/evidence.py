@@ -14,7 +14,7 @@ from voxgauge.search.forward_backward import relative_likelihoods
 from voxgauge.search.grammars import transcript_grammar
 from voxgauge.search.phone_decoder import Decoding, PhoneDecoder
 
-SLOT_ACOUSTIC_SCALE = 0.2
+SLOT_ACOUSTIC_SCALE = 0.12
 
 
 class Hearing(NamedTuple):
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
     posteriors: Floats
     """In the confusion network."""
     gop: Doubles
-    """Goodness of pronunciation (Witt and Young): the aligned path's log-likelihood less the free loop's, a frame."""
+    """Goodness of pronunciation: the aligned path's log-likelihood less the free loop's, a frame."""
     fit: Doubles
     """The free loop's own log-likelihood a frame, which is low for sounds that are not speech."""
     rivals: Doubles

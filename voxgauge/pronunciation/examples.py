@@ -5,7 +5,6 @@ and the audio left alone, or another sentence is expected, or the audio is only 
 and treated the same way, because therapy is mostly single words.
 """
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import numpy as np
 
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.augmentation import coloured_noise, seeded_by
 from voxgauge.corpus.language import ExpectedWord, Language, Variant
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import InputError
@@ -22,8 +22,10 @@ from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
 from voxgauge.pronunciation.mapping import scorer_inputs
 from voxgauge.pronunciation.ratings import Mark, Place
 
-CHANGED_SHARE = 0.12
-MADE_UP_WEIGHT = 0.5
+_CHANGED_SHARE = 0.12
+_MADE_UP_WEIGHT = 0.5
+_CLEAN_ERROR_WEIGHT = 5.0
+"""Raters forgive much in accented speech. One wrong phone in otherwise correct speech must not be forgiven."""
 _ADDED_SHARE = 0.25
 _WORDS_CUT = 2
 
@@ -52,25 +54,23 @@ class ExampleMaker:
         self._front_end, self._listener = band.emissions.front_end, Listener(band)
         self._language, self._others, self._ratings, self._top = language, others, ratings, top
         self._rated = {name for name, _, _ in ratings}
-        topology = band.emissions.topology
         # Common phones are drawn more often, so that a phone's identity says little about its being wrong.
         frequencies = np.linalg.matrix_power(np.exp(band.log_bigram.astype(np.float64)), 64)[0]
         self._frequencies = np.append(0, frequencies[1:] ** 0.75)
-        self._shortest = topology.states_per_phone
 
     def __call__(self, utterance: Utterance) -> list[Examples]:
-        random = np.random.default_rng(zlib.crc32(utterance.name.encode()))
+        random = seeded_by(utterance.name, 1)
         audio = read_audio(utterance)
         hearing = self._listener.hear(self._front_end(audio))
         evidence = self._listener.weigh(hearing, self._language.expected_words(utterance))
         words = self._words(utterance, evidence)
         other = self._other_sentence(random)
-        trials = [(hearing, self._altered(words, evidence, CHANGED_SHARE, random), MADE_UP_WEIGHT)]
+        trials = [(hearing, self._altered(words, _CHANGED_SHARE, random), _MADE_UP_WEIGHT)]
         if random.random() < 0.15 and [word.phones for word in other] != [word.phones for word in words]:
-            trials.append((hearing, other, MADE_UP_WEIGHT))
+            trials.append((hearing, other, _MADE_UP_WEIGHT))
         if random.random() < 0.1:
             noise = self._listener.hear(self._front_end(_noise(audio.rate, random)))
-            trials.append((noise, other[: random.integers(1, 4)], MADE_UP_WEIGHT))
+            trials.append((noise, other[: random.integers(1, 4)], _MADE_UP_WEIGHT))
         with suppress(InputError):  # a cut may be too short, or silent
             trials += self._single_words(audio, words, other, evidence, random)
         found = [_examples(evidence, words, 1.0)]
@@ -78,6 +78,9 @@ class ExampleMaker:
             with suppress(InputError):  # a made-up transcript may be too long for the audio
                 spelled = [ExpectedWord("", (Variant(tuple(word.phones)),)) for word in expected]
                 found += [_examples(self._listener.weigh(heard, spelled), expected, weight)] if expected else []
+        if utterance.name not in self._rated:
+            for examples in found:
+                examples.weights[examples.targets == 0] *= _CLEAN_ERROR_WEIGHT
         return found
 
     def _words(self, utterance: Utterance, evidence: Evidence) -> list[_Word]:
@@ -97,7 +100,7 @@ class ExampleMaker:
 
     def _other_sentence(self, random: np.random.Generator) -> list[_Word]:
         try:
-            words = self._language.expected_words(self._others[random.integers(len(self._others))])
+            words = self._language.expected_words(self._others[int(random.integers(len(self._others)))])
         except InputError:
             return []
         return [_Word(list(word.variants[0].phones), [0.0] * len(word.variants[0].phones)) for word in words]
@@ -111,9 +114,7 @@ class ExampleMaker:
             else 1
         )
 
-    def _altered(
-        self, words: list[_Word], evidence: Evidence, share: float, random: np.random.Generator
-    ) -> list[_Word]:
+    def _altered(self, words: list[_Word], share: float, random: np.random.Generator) -> list[_Word]:
         altered = []
         for word in words:
             phones: list[int] = []
@@ -147,11 +148,11 @@ class ExampleMaker:
                 self._front_end(Audio(audio.samples[int(start * hop) : int(end * hop)], audio.rate))
             )
             yield hearing, [words[index]], 1.0
-            yield hearing, self._altered([words[index]], evidence, 2 * CHANGED_SHARE, random), MADE_UP_WEIGHT
+            yield hearing, self._altered([words[index]], 2 * _CHANGED_SHARE, random), _MADE_UP_WEIGHT
             if other and random.random() < 0.2:
                 wrong = other[random.integers(len(other))]
                 targets = [np.nan if phone in words[index].phones else 0.0 for phone in wrong.phones]
-                yield hearing, [_Word(wrong.phones, targets)], MADE_UP_WEIGHT
+                yield hearing, [_Word(wrong.phones, targets)], _MADE_UP_WEIGHT
 
 
 def _examples(evidence: Evidence, words: list[_Word], weight: float) -> Examples:
@@ -163,8 +164,7 @@ def _examples(evidence: Evidence, words: list[_Word], weight: float) -> Examples
 def _noise(rate: int, random: np.random.Generator) -> Audio:
     """Coloured noise or a tone, steady or in bursts, over a quieter hiss."""
     size = int(random.uniform(0.8, 3) * rate)
-    slope = (1 + np.arange(size // 2 + 1)) ** -random.uniform(-0.3, 1.2)
-    sound = np.fft.irfft(np.fft.rfft(random.standard_normal(size)) * slope, size)
+    sound = coloured_noise(size, rate, random)
     if random.random() < 0.3:
         phase = 2 * np.pi * np.exp(random.uniform(np.log(50), np.log(2000))) * np.arange(size) / rate
         sound = np.tanh(random.uniform(0.1, 5) * np.sin(phase))

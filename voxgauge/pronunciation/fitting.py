@@ -44,7 +44,8 @@ def train_scorer(
             f"some ratings are not between 0 and {top_rating:g}.", "Give the best mark with --top-rating."
         )
     corpus = replace(corpus, utterances=corpus.utterances[:: 1 + len(corpus.utterances) // MAX_UTTERANCES])
-    bands, failures = [], {}
+    bands = []
+    failures: dict[Failure, None] = {}
     for band in model.bands:
         maker = ExampleMaker(band, model.language, corpus.utterances, ratings, top_rating)
         outcomes = list(map_utterances(maker, corpus, jobs=jobs, label="Examples"))

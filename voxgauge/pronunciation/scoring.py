@@ -22,7 +22,7 @@ from voxgauge.results import Cell, frame_times
 Verdict = Literal["correct", "substituted", "distorted", "deleted"]
 
 PASS_MARK = 0.5
-_MISMATCH_MEAN = 0.3
+_MISMATCH_MEAN = 0.35
 _SUBSTITUTE_SHARE = 0.3
 _INSERTION_DOUBT = 1e-3
 
@@ -98,10 +98,10 @@ class Scorer:
             scores = np.zeros(len(scores))
         elif scores.mean() < _MISMATCH_MEAN:
             doubts.append(MISMATCH)
-        judged = [("deleted", 0)] * len(scores) if NO_SPEECH in doubts else _verdicts(evidence, scores.round(4))
-        inserted = np.where(
-            evidence.insertions[:, 0] < _INSERTION_DOUBT, evidence.insertions.argmax(axis=1), 0
-        ).tolist()
+        judged = _verdicts(evidence, scores.round(4))
+        if NO_SPEECH in doubts:
+            judged = [("deleted", 0)] * len(scores)
+        inserted = _insertions(evidence, judged)
 
         shift = band.emissions.front_end.frame_shift
         starts, ends = (
@@ -123,7 +123,7 @@ class Scorer:
                     start=starts[k],
                     end=ends[k],
                     score=score,
-                    verdict=verdict,  # type: ignore[arg-type]
+                    verdict=verdict,
                     heard=labels[heard] if heard else None,
                     inserted=labels[inserted[k]] if inserted[k] else None,
                     note="; ".join(notes) or None,
@@ -144,6 +144,14 @@ def _verdicts(evidence: Evidence, scores: Doubles) -> list[tuple[Verdict, int]]:
         else:
             verdicts[k] = "substituted" if best else "deleted", best
     return verdicts
+
+
+def _insertions(evidence: Evidence, verdicts: list[tuple[Verdict, int]]) -> list[int]:
+    """Return the extra phone, or 0, before each expected phone and after the last."""
+    extra = np.where(evidence.insertions[:, 0] < _INSERTION_DOUBT, evidence.insertions.argmax(axis=1), 0).tolist()
+    # Beside a wrong phone, what was said instead would be counted a second time.
+    settled = [True, *(verdict == "correct" for verdict, _ in verdicts), True]
+    return [phone if before and after else 0 for phone, before, after in zip(extra, settled, settled[1:])]
 
 
 def score_corpus(corpus: Corpus, model: Model, *, jobs: int = 0) -> Iterator[Scores | Failure]:

@@ -42,9 +42,11 @@ class Outputs:
 
 @contextmanager
 def text_file(path: Path, *, overwrite: bool = True) -> Iterator[TextIO]:
-    with new_file(path, overwrite=overwrite) as draft:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            yield stream
+    with (
+        new_file(path, overwrite=overwrite) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
+    ):
+        yield stream
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class ConfusionNetwork(NamedTuple):
 def confusion_network(
     lattice: Lattice, pivots: Segments, phones: int, *, min_mass: float = 0.01
 ) -> ConfusionNetwork:
-    """Collapse a phone loop's lattice. Slots in which all phones together have less than `min_mass` are dropped."""
+    """Collapse a phone loop's lattice. Slots whose phones together have less than `min_mass` are dropped."""
     masses, times = _collect(*lattice, *pivots, phones)
     totals = masses.sum(axis=1)
     kept = totals >= min_mass

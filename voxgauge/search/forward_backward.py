@@ -61,10 +61,9 @@ def forward_backward(graph: Graph, log_likelihoods: Floats) -> Sums | None:
     if log_likelihoods.shape[1:] != graph.states.shape or len(log_likelihoods) == 0:
         raise ValueError("there must be frames, with one column for each of the graph's states")
     likelihoods = relative_likelihoods(np.asarray(log_likelihoods, np.float32))
-    *sums, total = sum_paths(likelihoods, graph.columns, *Transitions.of(graph))
-    return (
-        Sums(*sums, total + float(log_likelihoods.max(axis=1).sum(dtype=np.float64))) if total > -np.inf else None
-    )
+    forward, backward, scales, total = sum_paths(likelihoods, graph.columns, *Transitions.of(graph))
+    total += float(log_likelihoods.max(axis=1).sum(dtype=np.float64))
+    return Sums(forward, backward, scales, total) if total > -np.inf else None
 
 
 @kernel

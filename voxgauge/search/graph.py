@@ -48,12 +48,12 @@ def graph_from_arcs(
 ) -> Graph:
     """Build any HMM. Two nodes may be joined by at most one arc."""
     size = len(node_states)
-    inside = all(0 <= ends.min(initial=0) and ends.max(initial=0) < size for ends in (sources, targets))
+    inside = all(ends.min(initial=0) >= 0 and ends.max(initial=0) < size for ends in (sources, targets))
     if not (inside and node_states.min() >= 0 and len(initial) == len(final) == size):
         raise ValueError("the arcs and weights do not fit the nodes")
     if not len(sources) == len(targets) == len(weights):
         raise ValueError("each arc needs a source, a target and a weight")
-    kinds = np.int32, np.float32, np.float32, np.int32, np.int32, np.float32
+    kinds: tuple[type, ...] = np.int32, np.float32, np.float32, np.int32, np.int32, np.float32
     arrays = node_states, initial, final, sources, targets, weights
     return Graph(*_pack(*(np.array(array, kind) for array, kind in zip(arrays, kinds))))
 

@@ -28,13 +28,22 @@ def build_lattice(
     """Return every arc whose posterior reaches `min_posterior`, or None if no path fits."""
     if states_per_unit < 2:
         raise ValueError("a lattice needs units of two states or more")
-    *sums, total = sum_paths(likelihoods, columns, *transitions)
+    forward, backward, scales, total = sum_paths(likelihoods, columns, *transitions)
     if total == -np.inf:
         return None
     arcs = _arcs(
-        likelihoods, columns, transitions.stay, transitions.advance, *sums, states_per_unit, min_posterior
+        likelihoods,
+        columns,
+        transitions.stay,
+        transitions.advance,
+        forward,
+        backward,
+        scales,
+        states_per_unit,
+        min_posterior,
     )
-    return Lattice(*np.ascontiguousarray(arcs[:, :3].T, np.int32), np.ascontiguousarray(arcs[:, 3]))
+    units, starts, ends = np.ascontiguousarray(arcs[:, :3].T, np.int32)
+    return Lattice(units, starts, ends, np.ascontiguousarray(arcs[:, 3]))
 
 
 @kernel

@@ -37,7 +37,7 @@ def viterbi(graph: Graph, log_likelihoods: Floats, *, band: int | None = None) -
     if len(log_likelihoods) == 0:
         return None
     width = min(band or len(graph.columns), len(graph.columns))
-    path = Path(*_viterbi(np.require(log_likelihoods, np.float32, "CW"), *graph[1:], width))
+    path = Path(*_viterbi(np.require(log_likelihoods, np.float32, ["C", "W"]), *graph[1:], width))
     return path if path.log_likelihood > -np.inf else None
 
 
@@ -90,7 +90,7 @@ def _viterbi(
             n = jump_targets[k] - low
             if n >= width:
                 break
-            score, chosen = entering[n], np.int64(choice[n])
+            score, chosen = entering[n], choice[n] + 0
             for arc in range(np.uintp(jump_starts[k]), np.uintp(jump_starts[k + 1])):
                 jumped = scores[np.uintp(jump_sources[arc] + 1)] + jump_weights[arc]
                 chosen = 2 + np.int64(arc) - jump_starts[k] if jumped > score else chosen
@@ -111,7 +111,7 @@ def _viterbi(
     for k in range(len(jump_targets)):
         jump_start_of[jump_targets[k]] = jump_starts[k]
     for t in range(length - 1, 0, -1):
-        chosen = np.int64(choices[t, node - lows[t]])
+        chosen = choices[t, node - lows[t]] + 0  # signed, for the sums below
         nodes[t], moved[t] = node, chosen > 0
         node = node - chosen if chosen < 2 else jump_sources[jump_start_of[node] + chosen - 2]
     nodes[0] = node

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 MAX_GAUSSIANS_PER_STATE = 256
 _STATES_PER_PHONE = 3
+_SILENCE_FACTOR = 4
+"""Silence gets more Gaussians: it has far more frames than any phone, and every kind of noise to cover."""
 
 
 class Trained(NamedTuple):
@@ -54,6 +56,8 @@ def train_monophones(
     topology = Topology.untied(len(language.phones), _STATES_PER_PHONE)
     ones = np.ones((topology.states.size, 1, front_end.dimension), np.float32)
     model = GaussianMixtures(front_end, topology, ones[:, :, 0], 0 * ones, ones)
+    sizes = np.full(topology.states.size, gaussians_per_state)
+    sizes[topology.states[0]] *= _SILENCE_FACTOR
     for iteration in with_progress(range(iterations), iterations, "Training"):
         # Boundaries move most at first, when realigning is also cheapest.
         realign = iteration > 0 and (iteration <= iterations // 4 or iteration % 2 == 0)
@@ -62,7 +66,7 @@ def train_monophones(
         model = update(model, statistics)
         grown = min((iteration + 1) / (0.75 * iterations), 1.0)
         if iteration < iterations - 1:
-            model = split(model, statistics.state_frames, round(gaussians_per_state**grown))
+            model = split(model, statistics.state_frames, np.round(sizes**grown).astype(np.int64))
 
     frames = statistics.state_frames[topology.states].sum(axis=1)
     if unseen := [phone for phone, count in zip(language.phones[1:], frames[1:]) if count < 30]:
@@ -76,8 +80,8 @@ def train_monophones(
         "gaussians": int((model.weights > 0).sum()),
         "iterations": iterations,
         "utterances": len(examples),
-        "hours": round(frames.sum() * front_end.frame_shift / 3600, 3),
-        "log_likelihood_per_frame": round(statistics.log_likelihood / frames.sum(), 3),
+        "hours": round(float(frames.sum()) * front_end.frame_shift / 3600, 3),
+        "log_likelihood_per_frame": round(statistics.log_likelihood / float(frames.sum()), 3),
     }
     return Trained(Model(language, (Band(model, bigram, settings=settings),)), failures)
 

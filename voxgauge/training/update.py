@@ -6,7 +6,7 @@ import numpy as np
 
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
-from voxgauge.arrays import Doubles
+from voxgauge.arrays import Doubles, Longs
 
 MIN_FRAMES_PER_GAUSSIAN = 20.0
 _VARIANCE_FLOOR = 0.01
@@ -58,14 +58,14 @@ def update(model: GaussianMixtures, statistics: Statistics) -> GaussianMixtures:
     )
 
 
-def split(model: GaussianMixtures, state_frames: Doubles, components: int) -> GaussianMixtures:
-    """Halve each state's heaviest Gaussians until it has `components`, or too few frames for more."""
-    extra = max(components - model.weights.shape[1], 0)
+def split(model: GaussianMixtures, state_frames: Doubles, components: Longs) -> GaussianMixtures:
+    """Halve each state's heaviest Gaussians until it has its `components`, or too few frames for more."""
+    extra = max(components.max() - model.weights.shape[1], 0)
     weights = np.pad(model.weights, [(0, 0), (0, extra)])
     means = np.pad(model.means, [(0, 0), (0, extra), (0, 0)])
     variances = np.pad(model.variances, [(0, 0), (0, extra), (0, 0)], constant_values=1)
-    directions = np.random.default_rng(components).standard_normal(means.shape[1:]).astype(np.float32)
-    for state, free in np.argwhere(weights == 0):
+    directions = np.random.default_rng(components.max()).standard_normal(means.shape[1:]).astype(np.float32)
+    for state, free in np.argwhere((weights == 0) & (np.arange(weights.shape[1]) < components[:, None])):
         heaviest = weights[state].argmax()
         if weights[state, heaviest] * state_frames[state] >= 2 * MIN_FRAMES_PER_GAUSSIAN:
             step = _SPLIT_DEVIATIONS * np.sqrt(variances[state, heaviest]) * directions[free]

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# What every recipe starts with: its options, its stages and its log.
+#
+# A recipe sets the defaults of its own options, names them in `options`, and calls `parse_options "$@"`.
+
+set -euo pipefail
+
+recipe_dir=$(cd "$(dirname "$0")" && pwd)
+root=$(cd "$recipe_dir/../.." && pwd)
+corpus="" work=work/$(basename "$recipe_dir") stage=0 stop_stage=99 nj=0 cmd=local
+options=()
+
+# Recipes use the voxgauge on the PATH, or else the one that `make` sets up.
+command -v voxgauge >/dev/null || PATH=$root/.venv/bin:$PATH
+
+fail() {
+  printf '%s: %s\n' "$0" "$1" >&2
+  [[ -z ${2:-} ]] || printf '  %s\n' "$2" >&2
+  exit 2
+}
+
+usage() { sed -n '2,/^# shellcheck/{/^# shellcheck/!s/^# \{0,1\}//p;}' "$0"; }
+
+parse_options() {
+  local name
+  while (($#)); do
+    case $1 in
+      -h | --help) usage && exit 0 ;;
+      --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
+    esac
+    name=${1#--} && name=${name//-/_}
+    [[ $1 == --* && " corpus work stage stop_stage nj cmd ${options[*]:-} " == *" $name "* ]] ||
+      fail "there is no option $1." "See $0 --help."
+    (($# > 1)) || fail "$1 needs a value."
+    printf -v "$name" %s "$2"
+    shift 2
+  done
+  for name in stage stop_stage nj; do
+    [[ ${!name} =~ ^(0|[1-9][0-9]*)$ ]] || fail "--${name//_/-} takes a whole number."
+  done
+  [[ $cmd == local ]] || fail "--cmd $cmd is not available." "Use --cmd local."
+  command -v voxgauge >/dev/null || fail "voxgauge is not on the PATH." "Install it, or run make in the checkout."
+  mkdir -p "$work"
+}
+
+need_corpus() {
+  [[ -d $corpus ]] || fail "--corpus must be $1." "See $0 --help."
+}
+
+# usage: if stage NUMBER TITLE; then ...; fi
+stage() {
+  ((stage <= $1 && $1 <= stop_stage)) || return 1
+  printf '[%s] Stage %s: %s\n' "$(date +%T)" "$1" "$2" | tee -a "$work/stages.log" >&2
+}
+
+# Runs a script of local/ with the Python that has voxgauge.
+import_corpus() { voxgauge recipe python "$root/local/$1.py" "${@:2}"; }
+
+# Runs a batch command. Status 1 means that some inputs failed and were listed, so the recipe goes on.
+batch() { voxgauge "$@" --jobs "$nj" || (($? == 1)) || exit 2; }
+
+# usage: write_results TITLE [HEADING FILE]...
+write_results() {
+  {
+    printf '# %s\n' "$1"
+    shift
+    while (($#)); do
+      printf '\n## %s\n\n' "$1"
+      cat "$2"
+      shift 2
+    done
+  } >"$work/.results.part"
+  mv "$work/.results.part" "$work/results.md"
+  cat "$work/results.md"
+}

@@ -1,0 +1,110 @@
+"""Making studio recordings sound like everyone else's: other voices, microphones, rooms and noise."""
+
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.datadir import write_data_directory
+from voxgauge.corpus.ownership import check_folder_replaceable, new_folder
+from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
+from voxgauge.jobs.local import map_utterances
+
+Random = np.random.Generator
+
+
+def seeded_by(name: str, seed: int = 0) -> Random:
+    """A generator that depends on an utterance's name, and not on the order of the work."""
+    return np.random.default_rng([zlib.crc32(name.encode()), seed])
+
+
+def _filtered(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
+    return np.fft.irfft(np.fft.rfft(samples, 2 * len(response) - 2) * response)[: len(samples)]
+
+
+def _frequencies(size: int, rate: int) -> np.ndarray:
+    return np.fft.rfftfreq(1 << size.bit_length(), 1 / rate)
+
+
+def _bumps(frequencies: np.ndarray, decibels: float, random: Random) -> np.ndarray:
+    octaves = np.log2(100 + frequencies)
+    knots = np.linspace(octaves[0], octaves[-1], 9)
+    return 10 ** (np.interp(octaves, knots, random.normal(0, decibels, len(knots))) / 20)
+
+
+def coloured_noise(size: int, rate: int, random: Random) -> np.ndarray:
+    """Steady noise of unit power, from a little brighter than white to a little darker than brown."""
+    frequencies = _frequencies(size, rate)
+    shape = (60 + frequencies) ** -random.uniform(-0.2, 1.2) * _bumps(frequencies, 3, random)
+    noise = _filtered(random.standard_normal(2 * len(frequencies) - 2), shape)[:size]
+    return noise / noise.std()
+
+
+def in_a_room(samples: np.ndarray, rate: int, random: Random) -> np.ndarray:
+    """Add a decaying echo that leaves the direct sound where it was."""
+    length = int(random.uniform(0.15, 0.7) * rate)
+    response = random.standard_normal(length) * 10 ** (-3 * np.arange(length) / length)
+    response[: int(random.uniform(0.002, 0.012) * rate)] = 0
+    response *= 10 ** (-random.uniform(0, 18) / 20) / np.linalg.norm(response)
+    response[0] = 1
+    return _filtered(samples, np.fft.rfft(response, 1 << (len(samples) + length).bit_length()))
+
+
+def through_a_microphone(samples: np.ndarray, rate: int, random: Random) -> np.ndarray:
+    """Colour the sound and cut its bass, with minimum phase, so that nothing is heard before its time."""
+    frequencies = _frequencies(len(samples) + rate // 10, rate)
+    gains = _bumps(frequencies, 4, random) * (frequencies + 5) / np.hypot(frequencies, random.uniform(20, 350))
+    cepstrum = np.fft.irfft(np.log(gains))
+    cepstrum[1 : len(frequencies) - 1] *= 2
+    cepstrum[len(frequencies) :] = 0
+    return _filtered(samples, np.exp(np.fft.rfft(cepstrum)))
+
+
+def perturb(audio: Audio, random: Random) -> Audio:
+    samples, rate = audio.samples.astype(np.float64), audio.rate
+    if random.random() < 0.5:
+        samples = soxr.resample(samples, rate * random.uniform(0.9, 1.12), rate)
+    samples = np.pad(samples, random.integers(rate // 3, size=2))
+    if random.random() < 0.4:
+        samples = in_a_room(samples, rate, random)
+    if random.random() < 0.6:
+        samples = through_a_microphone(samples, rate, random)
+    if random.random() < 0.9:
+        samples += (
+            samples.std() * 10 ** (-random.uniform(10, 55) / 20) * coloured_noise(len(samples), rate, random)
+        )
+    return Audio((0.9 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32), rate)
+
+
+def augment_corpus(
+    corpus: Corpus,
+    folder: Path,
+    *,
+    clean_share: float = 0.4,
+    seed: int = 0,
+    jobs: int = 0,
+    overwrite: bool = False,
+) -> list[Failure]:
+    """Write a copy of the corpus, with the same names, as `folder/audio` and the data directory `folder/data`."""
+    numbers = {utterance.name: number for number, utterance in enumerate(corpus.utterances)}
+    inputs = [*corpus.files, *(utterance.recording.source for utterance in corpus.utterances)]
+    for part in "audio", "data":
+        check_folder_replaceable(folder / part, overwrite=overwrite, inputs=inputs)
+    with new_folder(folder / "audio", overwrite=overwrite) as draft:
+
+        def copy(utterance: Utterance) -> Utterance:
+            audio, random = read_audio(utterance), seeded_by(utterance.name, seed)
+            audio = audio if random.random() < clean_share else perturb(audio, random)
+            file = f"{numbers[utterance.name]:06}.wav"
+            soundfile.write(draft / file, np.clip(audio.samples, -1, 1), audio.rate)
+            return replace(
+                utterance, recording=Recording(utterance.name, str(folder / "audio" / file)), start=0, end=None
+            )
+
+        copied = Corpus.of(map_utterances(copy, corpus, jobs=jobs, label="Augmenting"))
+    write_data_directory(copied.utterances, folder / "data", overwrite=overwrite)
+    return list(copied.failures)

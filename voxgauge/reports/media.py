@@ -1,0 +1,42 @@
+"""A recording's sound and spectrogram, small enough to put inside a page."""
+
+import base64
+import functools
+import io
+
+import numpy as np
+import soundfile
+from PIL import Image
+
+from voxgauge.arrays import Floats
+from voxgauge.features.spectra import Filterbank
+
+RATE = 16000
+_RANGE_DB = 60
+_MAX_COLUMNS = 16_000
+
+
+def _encoded(buffer: io.BytesIO) -> str:
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def flac_base64(samples: Floats) -> str:
+    """FLAC keeps every sample's time, and every browser decodes it. Twelve bits halve its size."""
+    buffer = io.BytesIO()
+    coarse = np.round(samples * (1800 / max(np.abs(samples).max(), 1e-9))).astype(np.int16) * 16
+    soundfile.write(buffer, coarse, RATE, format="FLAC")
+    return _encoded(buffer)
+
+
+@functools.cache
+def _wide_band(hop: int) -> Filterbank:
+    return Filterbank(np.hanning(112), np.eye(129)[1:], hop=hop, preemphasis=0.97)
+
+
+def spectrogram_base64(samples: Floats) -> str:
+    """A JPEG from 0 to 8 kHz, dark where the sound is strong."""
+    decibels = 10 * np.log10(_wide_band(48 * (1 + len(samples) // (48 * _MAX_COLUMNS)))(samples) + 1e-20)
+    shades = np.clip((decibels.max() - 3 - decibels[::-1]) / _RANGE_DB, 0, 1)
+    buffer = io.BytesIO()
+    Image.fromarray((255 * shades).astype(np.uint8)).save(buffer, "JPEG", quality=55)
+    return _encoded(buffer)

@@ -1,0 +1,103 @@
+"""The report: one HTML file that opens offline and loads nothing."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TextIO
+
+import jinja2
+
+from voxgauge import __version__
+from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.records import Failure
+from voxgauge.errors import InputError
+from voxgauge.pronunciation.scoring import PASS_MARK, Scores
+from voxgauge.reports.media import RATE, flac_base64, spectrogram_base64
+from voxgauge.results import Result
+
+MAX_AUDIO_SECONDS = 2 * 3600
+"""About 170 MB of page. Later recordings keep their scores, without sound or picture."""
+
+_SECTIONS = "<!-- sections -->"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A row of the overview."""
+
+    number: int
+    name: str
+    speaker: str
+    text: str
+    scores: tuple[float, int, int] | None
+    doubts: str
+
+
+class _Codes(dict[str, str]):
+    """Stands a numbered code in for each name."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, f"{self.kind} {len(self) + 1}")
+
+
+@contextmanager
+def page(
+    stream: TextIO, failures: Sequence[Failure], *, share: bool = False
+) -> Iterator[Callable[[Result], None]]:
+    """Yield a function that adds a result. `failures` is read at the end, so it may grow meanwhile."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("voxgauge.reports"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    section = templates.get_template("recording.html")
+    recordings, speakers = _Codes("Recording"), _Codes("Speaker")
+    entries: list[_Entry] = []
+    audio_seconds, left_out = 0.0, 0
+
+    def add(result: Result) -> None:
+        nonlocal audio_seconds, left_out
+        utterance, tiers, scores = result.utterance, result.tiers(), result if isinstance(result, Scores) else None
+        entry = _Entry(
+            number=len(entries),
+            name=recordings[utterance.name] if share else utterance.name,
+            speaker=speakers[utterance.speaker] if share and utterance.speaker else utterance.speaker or "",
+            text=" ".join(word.label for word in tiers.get("words", tiers["phones"])),
+            scores=(scores.mean, sum(p.verdict != "correct" for p in scores.phones), len(scores.phones))
+            if scores
+            else None,
+            doubts="; ".join(scores.doubts) if scores else "",
+        )
+        entries.append(entry)
+        # A spectrogram can be turned back into a voice, so a page to share has none.
+        media = None if share or audio_seconds > MAX_AUDIO_SECONDS else _media(result)
+        audio_seconds += result.seconds if media else 0
+        left_out += media is None
+        sections.write(section.render(entry=entry, result=result, scores=scores, tiers=tiers, media=media))
+
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as sections:
+        yield add
+        whole = templates.get_template("report.html").render(
+            entries=entries,
+            failures=[Failure(recordings[f.name], "", "no result") for f in failures] if share else failures,
+            share=share,
+            left_out=left_out,
+            pass_mark=PASS_MARK,
+            version=__version__,
+        )
+        head, tail = whole.split(_SECTIONS)
+        stream.write(head)
+        sections.seek(0)
+        shutil.copyfileobj(sections, stream)
+        stream.write(tail)
+
+
+def _media(result: Result) -> dict[str, str] | None:
+    try:
+        samples = read_audio(result.utterance).at(RATE)
+    except InputError:  # stored features can outlive their audio
+        return None
+    return {"sound": flac_base64(samples), "picture": spectrogram_base64(samples)}

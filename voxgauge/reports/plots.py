@@ -1,0 +1,97 @@
+"""Plots, as .png, .svg or .pdf files."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from voxgauge.corpus.ownership import new_file
+from voxgauge.corpus.records import Failure
+from voxgauge.errors import UsageError
+from voxgauge.metrics.agreement import Trials
+from voxgauge.metrics.detection import det_curve, equal_error_rate
+from voxgauge.recognition import Recognition
+from voxgauge.reports.outputs import path_under
+
+_SLOTS_PER_ROW = 30
+_MAX_ROWS = 12
+_TEXT_STAYS_TEXT: Any = {"text.parse_math": False}
+
+
+def _save(figure: Figure, path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError(f"{path} is not a kind of plot.", "End its name in .png, .svg or .pdf.")
+    with new_file(path, overwrite=overwrite) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=110)
+
+
+@rc_context(_TEXT_STAYS_TEXT)
+def plot_det(trials: Mapping[str, Trials], path: Path, *, wrong_below: float, overwrite: bool = False) -> None:
+    """Draw each score's two error rates against each other, on normal-deviate axes."""
+    from scipy.special import ndtri
+
+    figure = Figure((6, 6), layout="constrained")
+    axes = figure.subplots()
+    ticks = np.array([1, 2, 5, 10, 20, 40, 60, 80])
+    for index, (name, (scores, ratings, *_)) in enumerate(trials.items()):
+        is_correct = ratings >= wrong_below
+        if np.isnan(rate := equal_error_rate(scores, is_correct=is_correct)):
+            raise UsageError("a DET plot needs both right and wrong phones.", "Check --wrong-below.")
+        accepts, rejects = (
+            ndtri(np.clip(rates, 1e-4, 1 - 1e-4)) for rates in det_curve(scores, is_correct=is_correct)
+        )
+        axes.plot(accepts, rejects, linestyle=["-", "--", "-.", ":"][index % 4], label=f"{name}: EER {rate:.1%}")
+    limits = ndtri([0.005, 0.9])
+    axes.plot(limits, limits, color="0.7", linewidth=0.8)
+    axes.set(xlim=limits, ylim=limits, xlabel="Wrong phones accepted (%)", ylabel="Right phones rejected (%)")
+    axes.set_xticks(ndtri(ticks / 100), map(str, ticks))
+    axes.set_yticks(ndtri(ticks / 100), map(str, ticks))
+    axes.grid(color="0.9")
+    axes.legend(loc="lower left")
+    _save(figure, path, overwrite)
+
+
+@rc_context(_TEXT_STAYS_TEXT)
+def plot_network(recognition: Recognition, path: Path, *, overwrite: bool = False) -> None:
+    """Draw each slot as a stack of its phones, best at the bottom. Slots that are nearly empty are left out."""
+    network = recognition.network
+    slots = np.flatnonzero(network.posteriors[:, 0] < 0.8)
+    rows = min(max(-(-len(slots) // _SLOTS_PER_ROW), 1), _MAX_ROWS)
+    figure = Figure((12, 0.6 + 2.6 * rows), layout="constrained")
+    shown = rows * _SLOTS_PER_ROW
+    figure.suptitle(recognition.utterance.name + (f" (the first {shown} slots)" if len(slots) > shown else ""))
+    for row, axes in enumerate(figure.subplots(rows, squeeze=False)[:, 0]):
+        mine = slots[row * _SLOTS_PER_ROW :][:_SLOTS_PER_ROW]
+        for place, slot in enumerate(mine):
+            _stack(axes, place, network.posteriors[slot], recognition.phones)
+        axes.set_xticks(
+            range(len(mine)), [f"{time:.2f}" for time in recognition.times(network.starts[mine])], size=7
+        )
+        axes.set(
+            xlim=(-0.6, (_SLOTS_PER_ROW if rows > 1 else max(len(mine), 8)) - 0.4), ylim=(0, 1), ylabel="Posterior"
+        )
+    axes.set_xlabel("Start of the slot (s); grey is no phone")
+    _save(figure, path, overwrite)
+
+
+def _stack(axes: Any, place: int, posteriors: np.ndarray, labels: tuple[str, ...]) -> None:
+    order = [phone for phone in np.argsort(-posteriors) if posteriors[phone] >= 0.01]
+    bottoms = np.cumsum(posteriors[order]) - posteriors[order]
+    colours = ["0.88" if phone == 0 else "#c6dbef" if rank else "#6baed6" for rank, phone in enumerate(order)]
+    axes.bar(place, posteriors[order], 0.92, bottoms, color=colours, edgecolor="white", linewidth=0.6)
+    for phone, bottom in zip(order, bottoms):
+        if phone and posteriors[phone] >= 0.06:
+            axes.text(place, bottom + posteriors[phone] / 2, labels[phone], ha="center", va="center", size=8)
+
+
+def plotting_networks(
+    outcomes: Iterable[Recognition | Failure], folder: Path, *, overwrite: bool = False
+) -> Iterator[Recognition | Failure]:
+    """Pass the outcomes on, drawing each in `folder`."""
+    for outcome in outcomes:
+        if isinstance(outcome, Recognition):
+            plot_network(outcome, path_under(folder, outcome.utterance.name, ".png"), overwrite=overwrite)
+        yield outcome
