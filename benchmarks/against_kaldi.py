@@ -13,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from timing import BIN, ENVIRONMENT, Cost, median_cost, print_header, print_row
+from timing import BIN, ENVIRONMENT, median_cost, print_header, print_row
 
 from voxgauge import load_corpus, run_script, write_data_directory
 
@@ -63,8 +63,8 @@ def main(corpus: Path, peer: Path, work: Path) -> None:
     }
     print_header("Step", "Kaldi CPU s", "Our CPU s", "Ratio", "Wall s, 1 job", "Wall s, 2 jobs", "Gain", "Peak MB")
     for name, (peer_step, arguments) in steps.items():
-        costs: list[Cost] = [median_cost([BIN / "voxgauge", *arguments, "--jobs", jobs]) for jobs in (1, 2)]
-        one, two = costs
+        runs = 1 if peer_step == "train_mono" else 3
+        one, two = (median_cost([BIN / "voxgauge", *arguments, "--jobs", jobs], runs) for jobs in (1, 2))
         against = (
             (kaldi[peer_step], one.cpu_seconds, kaldi[peer_step] / one.cpu_seconds)
             if peer_step

@@ -69,6 +69,8 @@ def _main(commands: typer.Typer, name: str) -> NoReturn:
         os.environ.setdefault(variable, "1")
     # Imports make a great many objects and no garbage.
     gc.set_threshold(50_000)
+    # Once it has freed a block this large, glibc reuses memory for arrays instead of mapping fresh pages for each.
+    bytes(30 << 20)
     # A scheduler's SIGTERM unwinds like Ctrl-C, so drafts are removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

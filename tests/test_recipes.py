@@ -28,7 +28,10 @@ def test_a_copy_of_the_tiny_recipe_runs_from_stage_0_to_the_end(tmp_path):
     assert run(script, "--work", work, "--stop-stage", 1).returncode == 0 and not (work / "final").exists()
     done = run(script, "--work", work, "--stage=2", "--nj", 2)
     assert done.returncode == 0 and "Stage 1" not in done.stderr, done.stderr
-    assert "error_rate" in (work / "results.md").read_text() and len(list(work.glob("exp/textgrids/*"))) == 30
+    assert (
+        "error_rate" in (work / "results.md").read_text()
+        and len(list(work.glob("exp/textgrids/*.TextGrid"))) == 30
+    )
     assert len(read_rows(work / "exp/scores.tsv")) > 500
     assert run("pv-score", DEMO, "--model", work / "final").returncode == 0
 

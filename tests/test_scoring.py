@@ -35,7 +35,16 @@ def test_a_deleted_phone_keeps_its_row():
 
 
 def test_an_extra_phone_is_listed_as_inserted():
-    assert [(p.phone, p.inserted) for p in score("sheep", "eep").phones] == [("IY", "SH"), ("P", None)]
+    phones = score("rabbit", "the rabbit is ed").phones
+    assert [(p.word, p.phone, p.inserted) for p in phones if p.inserted] == [("ed", "EH", "R")]
+
+
+@pytest.mark.parametrize("name", ["sheep", "seep"])
+def test_a_drill_of_one_word_scores_as_the_word_alone(name):
+    alone = [phone.score for phone in score(name, "sheep").phones]
+    drill = voxgauge.score_samples(np.tile(demo_samples(name), 10), 16000, "Sheep, sheep. " * 5)
+    means = np.reshape([phone.score for phone in drill.phones], (10, 3)).mean(axis=0)
+    np.testing.assert_allclose(means, alone, atol=0.2)
 
 
 def noises():

@@ -72,7 +72,7 @@ def align_corpus(
     """Yield an alignment or a failure for every input."""
 
     def align(utterance: Utterance) -> Alignment:
-        seen = observe(utterance, model, features)
+        seen = observe(utterance, model, features, utterance.text)
         return align_observation(utterance, model.language.expected_words(utterance), seen, model)
 
     return map_utterances(align, corpus, jobs=jobs, label="Aligning")

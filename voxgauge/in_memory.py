@@ -27,5 +27,5 @@ def score_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | N
 def align_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | None = None) -> Alignment:
     """Align samples shaped (samples,) or (samples, channels), by default with the bundled English model."""
     model, utterance = model or _english(), _utterance(text)
-    seen = observe_audio(Audio.from_array(samples, rate), model)
+    seen = observe_audio(Audio.from_array(samples, rate), model, text)
     return align_observation(utterance, model.language.expected_words(utterance), seen, model)

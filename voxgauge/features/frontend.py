@@ -21,7 +21,8 @@ class FrontEnd(Protocol):
     @property
     def max_frequency(self) -> float: ...
 
-    def __call__(self, audio: Audio) -> Floats: ...
+    def __call__(self, audio: Audio, repetitions: int = 1) -> Floats:
+        """A word said ten times tells no more about the microphone than once, so `repetitions` discounts it."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Imported:
     frame_shift: float = 0.01
     max_frequency: float = 0.0
 
-    def __call__(self, audio: Audio) -> Floats:
+    def __call__(self, audio: Audio, repetitions: int = 1) -> Floats:
         advice = "Make them with the same program, run 'voxgauge features import', and pass --features."
         raise InputError("the model needs imported features, and none were given for this recording.", advice)
 

@@ -79,11 +79,13 @@ class Mfcc:
         powers += np.float32(10 ** (-self.floor_db / 10))
         return _project(self._cosines, np.log(powers, out=powers)), weights
 
-    def __call__(self, audio: Audio) -> Floats:
+    def __call__(self, audio: Audio, repetitions: int = 1) -> Floats:
         if not self.prior_mean:
             raise UsageError("this front end has no corpus statistics.", "Make it with Mfcc().fitted(recordings).")
         priors = np.array([self.prior_mean, self.prior_variance])
-        return _normalise(*self.raw_cepstra(audio), priors, self.mean_prior_frames, self.variance_prior_frames)
+        cepstra, weights = self.raw_cepstra(audio)
+        weights /= np.float32(repetitions)
+        return _normalise(cepstra, weights, priors, self.mean_prior_frames, self.variance_prior_frames)
 
     def fitted(self, raw: Iterable[tuple[Floats, Floats]]) -> "Mfcc":
         """Return these settings with the statistics of a corpus, given its `raw_cepstra`."""

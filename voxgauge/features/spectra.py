@@ -3,11 +3,13 @@
 One kernel frames, windows, transforms and sums `LANES` frames at a time, so that no spectrum leaves the cache.
 """
 
+from typing import Any
+
 import numpy as np
 
 from voxgauge.arrays import Floats, Ints
-from voxgauge.kernels.cache import kernel
-from voxgauge.kernels.lanes import LANES, load, scratch, splat, store
+from voxgauge.kernels.cache import inlined, kernel
+from voxgauge.kernels.lanes import LANES, load, scratch, splat, store, transpose
 
 
 class Filterbank:
@@ -22,7 +24,7 @@ class Filterbank:
         used = self._weights != 0
         self._spans = np.column_stack([used.argmax(1), half + 1 - used[:, ::-1].argmax(1)]).astype(np.int32)
         self._hop, self._preemphasis = hop, float(preemphasis)
-        angles = np.pi * np.arange(half + 1) / half
+        angles = np.pi * np.arange(2 * half) / half
         self._twiddles = np.column_stack([np.cos(angles), -np.sin(angles)]).astype(np.float32)
         bits = half.bit_length() - 1
         self._reversed = np.array([int(f"{index:0{bits}b}"[::-1], 2) for index in range(half)], np.int32)
@@ -44,10 +46,9 @@ def triangular_weights(edges: np.ndarray, positions: np.ndarray) -> np.ndarray:
 @kernel
 def _gather(samples: Floats, first: int, hop: int, length: int, frames: Floats) -> None:
     size = len(samples)
-    if first >= 0 and first + (LANES - 1) * hop + length <= size:
-        for n in range(length):
-            for lane in range(LANES):
-                frames[np.uintp(n * LANES + lane)] = samples[np.uintp(first + lane * hop + n)]
+    if first >= 0 and first + (LANES - 1) * hop + length + LANES <= size:
+        for n in range(0, length, LANES):
+            transpose(samples, first + n, hop, frames, n * LANES)
         return
     for lane in range(LANES):
         for n in range(length):
@@ -57,23 +58,41 @@ def _gather(samples: Floats, first: int, hop: int, length: int, frames: Floats) 
             frames[n * LANES + lane] = samples[index]
 
 
+@inlined
+def _store_rotated(z: Floats, at: int, re: Any, im: Any, cos: Any, sin: Any) -> None:
+    store(z, at, re * cos - im * sin)
+    store(z, at + LANES, re * sin + im * cos)
+
+
 @kernel
 def _transform(z: Floats, twiddles: Floats) -> None:
-    """Decimation-in-frequency FFT in place. Real and imaginary parts alternate; the result is bit-reversed."""
-    points = len(twiddles) - 1
-    span = points // 2
-    while span:
-        for k in range(span):
-            cos, sin = splat(twiddles[k * points // span, 0]), splat(twiddles[k * points // span, 1])
-            for a in range(2 * k * LANES, 2 * points * LANES, 4 * span * LANES):
-                b = a + 2 * span * LANES
-                a_re, a_im, b_re, b_im = load(z, a), load(z, a + LANES), load(z, b), load(z, b + LANES)
-                re, im = a_re - b_re, a_im - b_im
-                store(z, a, a_re + b_re)
-                store(z, a + LANES, a_im + b_im)
-                store(z, b, re * cos - im * sin)
-                store(z, b + LANES, re * sin + im * cos)
-        span //= 2
+    """A radix-4 FFT in place. Real and imaginary parts alternate, and the result is in bit-reversed order."""
+    size, quarter, turn = len(twiddles) * LANES, len(twiddles) * LANES // 4, 2
+    while quarter >= 2 * LANES:
+        for k in range(quarter // (2 * LANES)):
+            w1, w2, w3 = np.uintp(k * turn), np.uintp(2 * k * turn), np.uintp(3 * k * turn)
+            cos1, cos2, cos3 = splat(twiddles[w1, 0]), splat(twiddles[w2, 0]), splat(twiddles[w3, 0])
+            sin1, sin2, sin3 = splat(twiddles[w1, 1]), splat(twiddles[w2, 1]), splat(twiddles[w3, 1])
+            a = 2 * k * LANES
+            while a < size:
+                b, c, d = a + quarter, a + 2 * quarter, a + 3 * quarter
+                a_re, a_im, c_re, c_im = load(z, a), load(z, a + LANES), load(z, c), load(z, c + LANES)
+                b_re, b_im, d_re, d_im = load(z, b), load(z, b + LANES), load(z, d), load(z, d + LANES)
+                re0, im0, re1, im1 = a_re + c_re, a_im + c_im, a_re - c_re, a_im - c_im
+                re2, im2, re3, im3 = b_re + d_re, b_im + d_im, b_im - d_im, d_re - b_re
+                store(z, a, re0 + re2)
+                store(z, a + LANES, im0 + im2)
+                _store_rotated(z, b, re0 - re2, im0 - im2, cos2, sin2)
+                _store_rotated(z, c, re1 + re3, im1 + im3, cos1, sin1)
+                _store_rotated(z, d, re1 - re3, im1 - im3, cos3, sin3)
+                a += 4 * quarter
+        quarter, turn = quarter // 4, turn * 4
+    if quarter == LANES:  # an odd power of two leaves one radix-2 step
+        for pair in range(0, size, 4 * LANES):
+            for a in (pair, pair + LANES):
+                first, second = load(z, a), load(z, a + 2 * LANES)
+                store(z, a, first + second)
+                store(z, a + 2 * LANES, first - second)
 
 
 @kernel
@@ -91,7 +110,7 @@ def _band_powers(
     half, length = len(reversed_index), len(window)
     padded = (count + LANES - 1) // LANES * LANES
     powers = np.empty((len(weights), padded), np.float32)
-    z, spectrum = scratch(2 * half * LANES), scratch((half + 1) * LANES)
+    z, spectrum = scratch(max(2 * half, LANES) * LANES), scratch((half + 1) * LANES)
     for frame in range(0, count, LANES):
         _gather(samples, frame * hop + hop // 2 - length // 2, hop, length, z)
         total = splat(0.0)

@@ -37,9 +37,9 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _FLOATS.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), _FLOATS.as_pointer())
 
 
 def _is_flat(array: Any) -> bool:
@@ -54,7 +54,7 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
+        return builder.load(_address(context, builder, signature.args[0], *args[:2]), align=4)
 
     return (_lanes(array, types.intp), build) if _is_flat(array) else None
 
@@ -62,7 +62,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        builder.store(args[2], _address(context, builder, signature.args[0], *args[:2]), align=4)
 
     return (types.void(array, types.intp, _lanes), build) if _is_flat(array) else None
 
@@ -107,6 +107,27 @@ def _binary_exponent(_: Any, x: Any) -> Any:
         return builder.sitofp(builder.sub(biased, _INTS([127] * LANES)), _FLOATS)
 
     return _lanes(_lanes), build
+
+
+@intrinsic
+def transpose(_: Any, source: Any, first: Any, stride: Any, target: Any, at: Any) -> Any:
+    """Read `LANES` vectors that lie `stride` apart from `first`, and write their transpose from `at` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def address(array: int, start: Any, step: Any, row: int) -> Any:
+            index = builder.add(start, builder.mul(step, step.type(row)))
+            return _address(context, builder, signature.args[array], args[array], index)
+
+        rows = [builder.load(address(0, args[1], args[2], row), align=4) for row in range(LANES)]
+        half = LANES // 2
+        masks = [_INTS([base + lane // 2 + lane % 2 * LANES for lane in range(LANES)]) for base in (0, half)]
+        for _ in range(half.bit_length()):  # each round interleaves the two halves of the rows
+            rows = [builder.shuffle_vector(a, b, mask) for a, b in zip(rows, rows[half:]) for mask in masks]
+        for row, values in enumerate(rows):
+            builder.store(values, address(3, args[4], args[4].type(LANES), row), align=4)
+
+    fits = _is_flat(source) and _is_flat(target)
+    return (types.void(source, types.intp, types.intp, target, types.intp), build) if fits else None
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -13,7 +13,7 @@ from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.jobs.local import map_utterances
 from voxgauge.model import Model
-from voxgauge.observation import observe_audio
+from voxgauge.observation import observe_audio, repetitions
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH, recording_doubts
 from voxgauge.pronunciation.evidence import Evidence, Listener
 from voxgauge.pronunciation.mapping import scores_of
@@ -87,11 +87,13 @@ class Scorer:
 
     def __call__(self, utterance: Utterance, audio: Audio | None = None) -> Scores:
         audio = audio or read_audio(utterance)
-        band, frames, seconds = observe_audio(audio, self._model)
+        band, frames, seconds = observe_audio(audio, self._model, utterance.text)
         words, labels = self._model.language.expected_words(utterance), self._model.language.phones
         listener = self._listeners[band]
         evidence = listener.weigh(listener.hear(frames), words)
-        scores = scores_of(evidence, band.scorer)
+        # An error that a drill repeats is no sign that the whole transcript is wrong, so each go is scored alone.
+        goes = evidence.split(words_each=max(len(words) // repetitions(utterance.text), 1))
+        scores = np.concatenate([scores_of(go, band.scorer) for go in goes])
 
         doubts = recording_doubts(audio, band, self._model)
         if NO_SPEECH in doubts:
