@@ -10,6 +10,7 @@ from typing import NamedTuple
 BIN = Path(sys.executable).parent
 # A forced BLAS kernel would slow whichever side uses BLAS.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+ENVIRONMENT["OPENBLAS_NUM_THREADS"] = "1"
 
 
 class Cost(NamedTuple):

@@ -88,3 +88,38 @@ def boundaries(
 
     rows = boundary_rows(read_intervals(table)[0], *read_intervals(reference))
     write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(reference)])
+
+
+@app.command()
+def onsets(
+    table: Annotated[Path, typer.Argument(metavar="ONSETS", help="A table from chronset.")],
+    reference: Annotated[
+        Path, typer.Argument(metavar="MARKS", help="A table with the columns file and onset_ms.")
+    ],
+    out: o.TableOut = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Give the bias by this column of MARKS. Default: phone_class, first_phone."
+        ),
+    ] = None,
+    speaker_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What the intervals resample.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")] = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """The share of onsets within 10, 20 and 50 ms of the marks, R², residual SD, and bias by first phone."""
+    from voxgauge.metrics.onsets import COLUMNS, GROUPINGS, onset_rows, pair_onsets
+    from voxgauge.onset.marks import read_onsets
+    from voxgauge.reports.outputs import Outputs, write_table
+
+    groupings = by or list(GROUPINGS)
+    marks = read_onsets(reference, speaker=speaker_column, labels=groupings, required=by or ())
+    pairs = pair_onsets(read_onsets(table), marks)
+    rows = onset_rows(pairs, groupings)
+    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(reference)])
+    if plot is not None:
+        from voxgauge.reports.onset_plot import plot_onsets
+
+        plot_onsets(pairs, groupings, plot, overwrite=overwrite)

@@ -5,23 +5,27 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
-from voxgauge.cli import align, data, evaluate, features, phones, recipe, score, train
+from voxgauge.cli import align, data, evaluate, features, onsets, phones, recipe, score, train
 from voxgauge.cli.options import group
 
 from voxgauge import __version__
 from voxgauge.errors import VoxgaugeError
 
-app = group("Measure speech. To score pronunciation, see pv-score --help.")
+app = group("Measure speech. To score pronunciation, see pv-score --help; for speech onsets, chronset --help.")
 app.command("score")(score.score)
 app.command("align")(align.align)
-for _module in phones, data, features, train, evaluate, recipe:
+for _module in phones, onsets, data, features, train, evaluate, recipe:
     app.add_typer(_module.app, name=_module.__name__.rpartition(".")[2])
 
-score_app = group("")
-score_app.command(no_args_is_help=True, context_settings=app.info.context_settings)(score.score)
+
+def _alone(command: Callable[..., None]) -> typer.Typer:
+    single = group("")
+    single.command(no_args_is_help=True, context_settings=app.info.context_settings)(command)
+    return single
 
 
 def _print_version(asked: bool) -> None:
@@ -84,4 +88,11 @@ def voxgauge() -> NoReturn:
 
 
 def pv_score() -> NoReturn:
-    _main(score_app, "pv-score")
+    _main(_alone(score.score), "pv-score")
+
+
+def chronset() -> NoReturn:
+    if sys.argv[1:2] == ["tune"]:
+        del sys.argv[1]
+        _main(_alone(onsets.tune), "chronset tune")
+    _main(_alone(onsets.mark), "chronset")

@@ -112,3 +112,35 @@ def join(
 
     check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json" for name in (model, other)])
     _save(Trained(load_model(model).with_bands_of(load_model(other)), []), out, overwrite)
+
+
+@app.command()
+def onsets(
+    source: o.Inputs,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The folder for the new model.")],
+    model: Annotated[
+        str, typer.Option(metavar="MODEL", help="The phone model that aligns the speech.")
+    ] = "english",
+    lexicon: o.LexiconFile = None,
+    steps: Annotated[int, typer.Option(min=1, help="Each learns from 24 made-up trials.")] = 30_000,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed makes other trials.")] = 0,
+    tier: o.Tier = None,
+    jobs: o.Jobs = 0,
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Train an onset detector from clean, transcribed speech. To fit one to your marks, see chronset tune."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.model import load_model
+    from voxgauge.onset.model import save_onset_model
+    from voxgauge.onset.training import train_onsets
+    from voxgauge.reports.outputs import report_failures
+
+    check_folder_replaceable(out, overwrite=overwrite)
+    corpus, aligner = load_corpus(source, tier=tier, run_commands=run_commands), load_model(model, lexicon=lexicon)
+    detector, failures = train_onsets(corpus, aligner, steps=steps, seed=seed, jobs=jobs)
+    save_onset_model(detector, out, overwrite=overwrite)
+    log.info("Wrote the model %s", out)
+    report_failures(failures, [out], overwrite=overwrite)
+    o.finish(failures)

@@ -1,23 +1,10 @@
-"""The page, in a real browser."""
-
-import shutil
+"""The report, in a real browser."""
 
 import pytest
-from playwright.sync_api import sync_playwright
+from browser_support import HOSTILE, needs_browser, opened
 from support import SENTENCE, demo_samples, record
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
-
-HOSTILE = "<img src=x onerror=alert(1)> & <!-- sections -->"
-SPY = """
-window.started = [];
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (...times) {
-  started.push([...times, this.buffer.duration]);
-  start.apply(this, times);
-};
-"""
+pytestmark = needs_browser
 
 
 def test_the_report_plays_a_word_sorts_and_keeps_names_as_text(command, tmp_path):
@@ -25,15 +12,7 @@ def test_the_report_plays_a_word_sorts_and_keeps_names_as_text(command, tmp_path
     record(tmp_path / "in/z.wav", demo_samples("tat"))
     command("score", "in", "--out", "report.html")
     phones = [row for row in command("score", "in/a.wav", SENTENCE).rows if row["word"] == "rabbit"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-        page, problems, requests = browser.new_page(offline=True), [], []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.add_init_script(SPY)
-        page.goto((tmp_path / "report.html").as_uri())
-
+    with opened(tmp_path / "report.html") as page:
         page.click("#r1 .word:has-text('rabbit')")
         _, offset, duration, whole = page.wait_for_function("() => started[0]").json_value()
         assert (offset, offset + duration) == pytest.approx((float(phones[0]["start"]), float(phones[-1]["end"])))
@@ -46,4 +25,3 @@ def test_the_report_plays_a_word_sorts_and_keeps_names_as_text(command, tmp_path
 
         assert "heard W" in page.text_content("#r0 .sentence") and "✗" in page.text_content("#r0 .sentence")
         assert page.evaluate("() => [...document.images].map((image) => image.naturalHeight)") == [128] * 3
-        assert not problems and len(requests) == 1

@@ -56,6 +56,15 @@ stage() {
 # Runs a script of local/ with the Python that has voxgauge.
 import_corpus() { voxgauge recipe python "$root/local/$1.py" "${@:2}"; }
 
+# Imports each named folder of --corpus, in any letter case, into the folder of that name under $work/data.
+import_corpora() {
+  local name
+  for name; do
+    import_corpus "$name" "$(find "$corpus/" -maxdepth 1 -iname "$name" | grep . || echo "$corpus/$name")" \
+      "$work/data/$name"
+  done
+}
+
 # Runs a batch command. Status 1 means that some inputs failed and were listed, so the recipe goes on.
 batch() { voxgauge "$@" --jobs "$nj" || (($? == 1)) || exit 2; }
 

@@ -1,11 +1,6 @@
-"""A model: one self-describing folder.
+"""A phone model: a language, and emissions for each band of frequencies."""
 
-`model.json` holds the format version, the phones, each band's front end and the settings that made it.
-`parameters.h5` holds arrays only, so loading runs no code. Neither holds a path or a speaker's name.
-"""
-
-import json
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +15,13 @@ from voxgauge.corpus.audio import Audio
 from voxgauge.corpus.language import Language
 from voxgauge.corpus.letter_to_sound import LetterToSound
 from voxgauge.corpus.lexicon import Lexicon
-from voxgauge.corpus.ownership import checksum, new_folder
 from voxgauge.corpus.transcript import check_language
 from voxgauge.errors import UsageError
 from voxgauge.features.bandwidth import bandwidth
 from voxgauge.features.frontend import describe, restore
+from voxgauge.model_folder import BUNDLED, arrays_of, opened_model, write_model
 
 FORMAT_VERSION = 1
-BUNDLED = Path(__file__).with_name("models")
 
 _EMISSIONS: dict[str, Any] = {"gmm": GaussianMixtures}
 
@@ -64,21 +58,8 @@ class Model:
 
 def load_model(name: str | Path = "english", *, lexicon: str | Path | None = None) -> Model:
     """Load a bundled model by its name, or any model by its folder. `lexicon` overrides its pronunciations."""
-    bundled = sorted(path.parent.name for path in BUNDLED.glob("*/model.json"))
-    folder = BUNDLED / name if name in bundled else Path(name)
-    if not (folder / "model.json").is_file():
-        advice = f"Give a folder that holds model.json, such as a recipe's final, or one of: {', '.join(bundled)}."
-        raise UsageError(f"there is no model at {name}.", advice)
-    try:
-        description = json.loads((folder / "model.json").read_bytes())
-        if description["format_version"] > FORMAT_VERSION:
-            raise UsageError(f"the model {name} was written by a newer voxgauge.", "Upgrade voxgauge.")
-        if checksum(folder / "parameters.h5") != description["parameters_checksum"]:
-            raise ValueError("parameters.h5 is not the file that was saved")
-        with h5py.File(folder / "parameters.h5", "r", locking=False) as file:
-            model = _read(description, file)
-    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
-        raise UsageError(f"the model {name} is damaged ({error}).", "Copy or train it again.") from None
+    with opened_model(name, "phones", FORMAT_VERSION) as stored:
+        model = _read(*stored)
     return model if lexicon is None else replace(model, language=model.language.with_lexicon(lexicon))
 
 
@@ -94,12 +75,8 @@ def load_language(source: str | Path, *, code: str | None = None) -> Language:
     return replace(language, code=code or language.code)
 
 
-def _arrays(group: h5py.Group) -> dict[str, np.ndarray]:
-    return {name: dataset[()] for name, dataset in group.items()}
-
-
 def _read(description: dict[str, Any], file: h5py.File) -> Model:
-    stored, phones = _arrays(file["language"]), tuple(description["phones"])
+    stored, phones = arrays_of(file["language"]), tuple(description["phones"])
     letter_to_sound = LetterToSound(
         tuple(stored["graphones"].tobytes().decode().split("\n")), stored["graphone_text"]
     )
@@ -107,13 +84,13 @@ def _read(description: dict[str, Any], file: h5py.File) -> Model:
     bands = []
     for index, band in enumerate(description["bands"]):
         group = file[f"band{index}"]
-        topology, log_bigram = Topology(**_arrays(group["topology"])), group["log_bigram"][()]
+        topology, log_bigram = Topology(**arrays_of(group["topology"])), group["log_bigram"][()]
         if len(topology.states) != len(phones) or log_bigram.shape != (len(phones),) * 2:
             raise ValueError("its phones do not match its parameters")
         emissions = _EMISSIONS[band["emissions"]](
-            restore(band["front_end"]), topology, **_arrays(group["emissions"])
+            restore(band["front_end"]), topology, **arrays_of(group["emissions"])
         )
-        scorer = Network.from_arrays(_arrays(group["scorer"])) if "scorer" in group else None
+        scorer = Network.from_arrays(arrays_of(group["scorer"])) if "scorer" in group else None
         bands.append(Band(emissions, log_bigram, scorer, band["settings"]))
     if not bands:
         raise ValueError("it has no band")
@@ -123,40 +100,21 @@ def _read(description: dict[str, Any], file: h5py.File) -> Model:
 def save_model(model: Model, folder: str | Path, *, overwrite: bool = False) -> None:
     language = model.language
     lexicon = Lexicon.of(language.pronunciations) if language.overrides else language.lexicon
-    arrays: dict[str, np.ndarray] = {
-        "language/lexicon": np.frombuffer(lexicon.lines, np.uint8),
-        "language/graphones": np.frombuffer("\n".join(language.letter_to_sound.graphones).encode(), np.uint8),
-        "language/graphone_text": language.letter_to_sound.text.astype(np.uint16),
+    groups: dict[str, dict[str, np.ndarray]] = {
+        "language": {
+            "lexicon": np.frombuffer(lexicon.lines, np.uint8),
+            "graphones": np.frombuffer("\n".join(language.letter_to_sound.graphones).encode(), np.uint8),
+            "graphone_text": language.letter_to_sound.text.astype(np.uint16),
+        }
     }
     bands = []
     for index, band in enumerate(model.bands):
         emissions = band.emissions
-        groups = {
-            "topology": {
-                "states": emissions.topology.states,
-                "stay_probabilities": emissions.topology.stay_probabilities,
-            },
-            "emissions": emissions.arrays(),
-            "scorer": band.scorer.arrays() if band.scorer else {},
-        }
-        arrays |= {
-            f"band{index}/{group}/{name}": array for group in groups for name, array in groups[group].items()
-        }
-        arrays[f"band{index}/log_bigram"] = band.log_bigram
+        groups[f"band{index}"] = {"log_bigram": band.log_bigram}
+        groups[f"band{index}/topology"] = asdict(emissions.topology)
+        groups[f"band{index}/emissions"] = emissions.arrays()
+        groups[f"band{index}/scorer"] = band.scorer.arrays() if band.scorer else {}
         kind = next(name for name, kind in _EMISSIONS.items() if type(emissions) is kind)
         bands.append({"emissions": kind, "front_end": describe(emissions.front_end), "settings": band.settings})
-    with new_folder(Path(folder), overwrite=overwrite) as draft:
-        with h5py.File(draft / "parameters.h5", "w", locking=False) as file:
-            for name, array in arrays.items():
-                packed = name.startswith("language/") and array.size > 0
-                file.create_dataset(name, data=array, compression="gzip" if packed else None)
-        description = {
-            "format_version": FORMAT_VERSION,
-            "language": language.code,
-            "phones": language.phones,
-            "bands": bands,
-            "parameters_checksum": checksum(draft / "parameters.h5"),
-        }
-        (draft / "model.json").write_text(
-            json.dumps(description, indent=1, ensure_ascii=False) + "\n", encoding="utf-8"
-        )
+    description = {"language": language.code, "phones": language.phones, "bands": bands}
+    write_model(folder, "phones", FORMAT_VERSION, description, groups, overwrite=overwrite)

@@ -16,9 +16,7 @@ data=$work/data exp=$work/exp ocean=$work/data/speechocean762
 
 if stage 0 "Import the corpora, and put their training speakers in other rooms"; then
   need_corpus "a folder that holds librispeech, an4 and speechocean762"
-  for name in librispeech an4 speechocean762; do
-    import_corpus "$name" "$(find "$corpus/" -maxdepth 1 -iname "$name" | grep . || echo "$corpus/$name")" "$data/$name"
-  done
+  import_corpora librispeech an4 speechocean762
   batch data augment "$data/librispeech" "$data/an4/train" "$ocean/train" --out "$data/train"
 fi
 

@@ -3,13 +3,14 @@
 The content of a file decides its format, never its suffix.
 """
 
+import base64
 import functools
 import io
 import os
 import re
 import subprocess
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -26,7 +27,6 @@ MIN_RATE, MAX_RATE = 2000, 768_000
 
 # Playlists and other formats that make FFmpeg open further files or addresses are left out.
 _CONTAINERS = "mov,matroska,avi,asf,ogg,mp3,aac,amr,wav,w64,aiff,caf,flac,nistsphere,mpeg,mpegts,flv,ac3,wv"
-_SEGMENT_OVERSHOOT_SECONDS = 0.5
 _AGAIN = "Copy or export the recording again."
 
 
@@ -36,9 +36,13 @@ class Audio:
     rate: int
     recording_seconds: float = 0.0
     """For a segment, the length of the recording that it was cut from."""
+    channels: Floats | None = None
+    """(samples, channels), where there are several and they were asked for."""
 
     @classmethod
-    def from_array(cls, samples: np.ndarray, rate: int, *, max_seconds: float = MAX_SECONDS) -> "Audio":
+    def from_array(
+        cls, samples: np.ndarray, rate: int, *, max_seconds: float = MAX_SECONDS, channels: bool = False
+    ) -> "Audio":
         """Take samples of any type and scale, shaped (samples,) or (samples, channels)."""
         samples = np.asarray(samples)
         if samples.ndim not in (1, 2) or samples.dtype.kind not in "iuf":
@@ -62,7 +66,8 @@ class Audio:
             samples = np.multiply(samples, 1 / half, dtype=np.float32)
             if limits.min == 0:
                 samples -= 1
-        return cls(np.ascontiguousarray(_mono(samples)), int(rate))
+        kept = samples if channels and samples.size > len(samples) else None
+        return cls(np.ascontiguousarray(_mono(samples)), int(rate), channels=kept)
 
     @property
     def seconds(self) -> float:
@@ -81,16 +86,35 @@ def _mono(samples: Floats) -> Floats:
     return mixed if np.einsum("t,t->", mixed, mixed) > 0.3 * powers.max() else samples[:, powers.argmax()]
 
 
-def read_audio(utterance: Utterance, *, max_seconds: float = MAX_SECONDS) -> Audio:
-    """Read an utterance's samples, or raise an `InputError` that says why not."""
-    recording = utterance.recording
+class _Request(NamedTuple):
+    utterance: Utterance
+    max_seconds: float
+    channels: bool
+    overshoot: float
+
+
+def read_audio(
+    utterance: Utterance, *, max_seconds: float = MAX_SECONDS, channels: bool = False, overshoot: float = 0.5
+) -> Audio:
+    """Read an utterance's samples, or raise an `InputError` that says why not.
+
+    A segment may end `overshoot` seconds after its recording does.
+    """
+    recording, request = utterance.recording, _Request(utterance, max_seconds, channels, overshoot)
     if recording.is_command:
-        return _read(io.BytesIO(_run(recording.source)), utterance, max_seconds)
+        return _read(io.BytesIO(_run(recording.source)), request)
+    if recording.inline is not None:
+        try:
+            content = base64.b64decode(recording.inline.rpartition(",")[2])
+        except ValueError:
+            advice = "Use the export as it was downloaded: a spreadsheet cuts long cells short."
+            raise InputError("the audio in this row is cut short.", advice) from None
+        return _read(io.BytesIO(content), request)
     try:
         with open(recording.source, "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size == 0:
                 raise InputError("the file is empty.", _AGAIN)
-            return _read(file, utterance, max_seconds)
+            return _read(file, request)
     except OSError as error:
         raise InputError(
             f"the file cannot be read: {error.strerror}.", "Check its path and permissions."
@@ -105,19 +129,19 @@ def _run(command: str) -> bytes:
     return done.stdout
 
 
-def _read(file: BinaryIO, utterance: Utterance, max_seconds: float) -> Audio:
+def _read(file: BinaryIO, request: _Request) -> Audio:
     try:
         # libsndfile closes the descriptor when it fails, so it gets its own.
         sound = soundfile.SoundFile(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
     except soundfile.SoundFileError:
-        return _read_with_ffmpeg(file, utterance, max_seconds)
+        return _read_with_ffmpeg(file, request)
     with sound:
         # libsndfile stops at a guessed length in an MP3 with no header, and at none in an unfinished FLAC.
         if sound.format == "MP3" or not 0 < sound.frames < 1 << 40:
-            return _read_with_ffmpeg(file, utterance, max_seconds)
-        if not utterance.recording.is_command:
+            return _read_with_ffmpeg(file, request)
+        if not request.utterance.recording.is_command:
             _check_complete(sound.extra_info)
-        first, last = _span(utterance, sound.frames, sound.samplerate, max_seconds)
+        first, last = _span(request, sound.frames, sound.samplerate)
         try:
             if first:
                 sound.seek(first)
@@ -126,7 +150,9 @@ def _read(file: BinaryIO, utterance: Utterance, max_seconds: float) -> Audio:
             raise InputError("the file is damaged or cut short.", _AGAIN) from None
         if len(samples) < last - first - sound.samplerate // 10:
             raise InputError("the file is damaged or cut short.", _AGAIN)
-        audio = Audio.from_array(samples, sound.samplerate, max_seconds=max_seconds)
+        audio = Audio.from_array(
+            samples, sound.samplerate, max_seconds=request.max_seconds, channels=request.channels
+        )
         return replace(audio, recording_seconds=sound.frames / sound.samplerate)
 
 
@@ -145,13 +171,14 @@ def _too_long(max_seconds: float) -> InputError:
     )
 
 
-def _span(utterance: Utterance, length: int, rate: int, max_seconds: float) -> tuple[int, int]:
+def _span(request: _Request, length: int, rate: int) -> tuple[int, int]:
+    utterance, max_seconds, _, overshoot = request
     first = round(utterance.start * rate)
     last = length if utterance.end is None else round(utterance.end * rate)
-    if utterance.is_segment and (first >= length or last > length + _SEGMENT_OVERSHOOT_SECONDS * rate):
+    if utterance.is_segment and (first >= length or last > length + overshoot * rate):
         raise InputError(
             f"the segment runs past the end of the recording, which lasts {length / rate:.2f} s.",
-            "Check that its times are seconds, and belong to this recording.",
+            "Check the unit of its times, and that they belong to this recording.",
         )
     last = min(last, length)
     if last - first > max_seconds * rate:
@@ -159,24 +186,26 @@ def _span(utterance: Utterance, length: int, rate: int, max_seconds: float) -> t
     return first, last
 
 
-def _read_with_ffmpeg(file: BinaryIO, utterance: Utterance, max_seconds: float) -> Audio:
-    if utterance.is_segment and not utterance.recording.is_command:
+def _read_with_ffmpeg(file: BinaryIO, request: _Request) -> Audio:
+    utterance, max_seconds, channels, _ = request
+    if utterance.is_segment and not isinstance(file, io.BytesIO):
         status = os.fstat(file.fileno())
-        whole = _decode_for_segments(utterance.recording.source, status.st_mtime_ns, status.st_size)
+        whole = _decode_for_segments(utterance.recording.source, channels, status.st_mtime_ns, status.st_size)
     else:
-        whole = _decode(file, MAX_RECORDING_SECONDS if utterance.is_segment else max_seconds)
-    first, last = _span(utterance, len(whole.samples), whole.rate, max_seconds)
-    audio = Audio.from_array(whole.samples[first:last], whole.rate, max_seconds=max_seconds)
+        whole = _decode(file, MAX_RECORDING_SECONDS if utterance.is_segment else max_seconds, channels)
+    first, last = _span(request, len(whole.samples), whole.rate)
+    samples = whole.samples if whole.channels is None else whole.channels
+    audio = Audio.from_array(samples[first:last], whole.rate, max_seconds=max_seconds, channels=channels)
     return replace(audio, recording_seconds=whole.seconds)
 
 
 @functools.lru_cache(maxsize=2)
-def _decode_for_segments(path: str, *version: int) -> Audio:
+def _decode_for_segments(path: str, channels: bool, *version: int) -> Audio:
     with open(path, "rb") as file:
-        return _decode(file, MAX_RECORDING_SECONDS)
+        return _decode(file, MAX_RECORDING_SECONDS, channels)
 
 
-def _decode(file: BinaryIO, max_seconds: float) -> Audio:
+def _decode(file: BinaryIO, max_seconds: float, channels: bool) -> Audio:
     import av
 
     file.seek(0)
@@ -202,4 +231,4 @@ def _decode(file: BinaryIO, max_seconds: float) -> Audio:
         cause = "the file is damaged or cut short." if blocks else "the file is not audio, or is damaged."
         raise InputError(cause, _AGAIN) from None
     samples = np.concatenate(blocks, axis=1).T if blocks else np.empty(0)
-    return Audio.from_array(samples, rate or MIN_RATE, max_seconds=max_seconds)
+    return Audio.from_array(samples, rate or MIN_RATE, max_seconds=max_seconds, channels=channels)

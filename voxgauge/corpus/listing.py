@@ -1,11 +1,21 @@
 """Corpora listed in a table: a file column, and optionally text, speaker and session."""
 
+import functools
 import logging
 import os
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
-from voxgauge.corpus.folder import Transcripts, is_audio_name, list_some, loosely, relative_name, without_suffix
+from voxgauge.corpus.folder import (
+    Transcripts,
+    is_audio_name,
+    list_some,
+    loosely,
+    relative_name,
+    walk,
+    without_suffix,
+)
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
 from voxgauge.corpus.tables import Row, Table, read_table
 from voxgauge.errors import InputError
@@ -16,12 +26,16 @@ FILE_HEADINGS = (
     *("filename", "filepath", "path", "audio", "audiofile", "audiopath", "soundfile"),
     *("recording", "wav", "wavfile", "files", "utt"),
 )
-_COLUMNS = {
+COLUMNS = {
     "file": FILE_HEADINGS,
     "text": ("transcript", "transcription", "sentence", "prompt", "target", "targetword", "word", "words"),
     "speaker": ("speakerid", "spk", "participant", "participantid", "subject", "child", "student", "clientid"),
     "session": ("sessionid", "visit"),
 }
+
+
+class _NoMatch(InputError):
+    pass
 
 
 class FileFinder:
@@ -51,13 +65,38 @@ class FileFinder:
         matches = [match for match in matches if not os.path.isdir(os.path.join(folder, match))]
         matches = [name] if name in matches else [m for m in matches if os.path.splitext(m)[0] == name] or matches
         if not matches:
-            raise InputError(f"no recording matches '{typed}'.", f"Give its path from {self.root.resolve()}.")
+            raise _NoMatch(f"no recording matches '{typed}'.", f"Give its path from {self.root.resolve()}.")
         self._found.update(os.path.join(folder, match) for match in matches)
         if len(matches) > 1:
             raise InputError(
                 f"'{typed}' could be {' or '.join(matches)}.", "Write the whole name, with its suffix."
             )
         return os.path.join(folder, matches[0])
+
+    def find_moved(self, typed: str) -> str:
+        """Also follow a path from another computer by its last parts, and a bare name into a sub-folder."""
+        try:
+            return self.find(typed)
+        except _NoMatch as missing:
+            parts = typed.replace("\\", "/").split("/")
+            for first in range(1, len(parts)):
+                with suppress(_NoMatch):
+                    return self.find("/".join(parts[first:]))
+            if len(matches := self._everything.get(loosely(typed), [])) > 1:
+                cause = f"'{typed}' could be {' or '.join(matches[:3])}."
+                raise InputError(cause, "Write its folder too.") from None
+            if not matches:
+                raise missing
+            return self.find(matches[0])
+
+    @functools.cached_property
+    def _everything(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in filter(is_audio_name, walk(self.root, [])):
+            name = loosely(os.path.basename(path))
+            for key in name, os.path.splitext(name)[0]:
+                paths[key].append(os.path.relpath(path, self.root))
+        return paths
 
     def unmatched(self) -> list[str]:
         """The recordings that lie beside those that were looked for, and that nothing asked for."""
@@ -84,7 +123,7 @@ def _file_of(row: Row, table: Table, finder: FileFinder) -> str:
 
 
 def load_listing(path: Path, *, transcripts: Transcripts | None) -> Corpus:
-    table = read_table(path, _COLUMNS, required=["file"])
+    table = read_table(path, COLUMNS, required=["file"])
     finder = FileFinder(path.parent)
     entries: list[Utterance | Failure] = []
     rows_of: dict[str, list[Row]] = defaultdict(list)

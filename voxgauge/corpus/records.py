@@ -14,6 +14,8 @@ class Recording:
     source: str
     """A path, or a shell command that prints the audio."""
     is_command: bool = False
+    inline: str | None = None
+    """The audio file itself in base64, where a table holds it. `source` then says where."""
 
 
 @dataclass(frozen=True, slots=True)

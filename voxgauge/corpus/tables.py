@@ -1,10 +1,11 @@
-"""Reading tables as people save them: TSV, CSV with any usual separator, or xlsx.
+"""Reading tables as people save them: TSV, CSV with any usual separator, xlsx, or JSON.
 
 Every cell is read as text, so `007` stays `007`. Titles above the header and empty rows are passed over.
 """
 
 import csv
 import io
+import json
 import math
 import re
 import warnings
@@ -18,7 +19,7 @@ from voxgauge.errors import InputError
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _HEADER_WITHIN = 30
-_FORMULA = re.compile(r"'*(?:[=+\-@].|[\t\r])", re.DOTALL)
+_FORMULA = re.compile(r"'*(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z)(?:[=+\-@].|[\t\r])", re.DOTALL)
 
 Grid = list[tuple[int, list[str]]]
 
@@ -73,6 +74,11 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
+def _words_in(cells: list[str]) -> int:
+    """No row has more cells that start with a letter than the header has."""
+    return sum(cell[:1].isalpha() for cell in cells)
+
+
 def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, required: Sequence[str]) -> Table:
     """Read a table. `columns` gives the headings that each column may have, best first, besides its own name."""
     path = Path(path)
@@ -90,7 +96,7 @@ def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, requir
             f"{path} has no header row with these columns: {', '.join(required)}.",
             "Put the columns' names in its first row.",
         )
-    positions, header, body = max(candidates, key=lambda candidate: len(candidate[0]))
+    positions, header, body = max(candidates, key=lambda found: (len(found[0]), _words_in(found[1])))
     keys = [column_key(cell) for cell in header]
     for position in positions.values():
         if keys.count(keys[position]) > 1:
@@ -105,6 +111,9 @@ def read_grids(path: Path) -> Iterator[Grid]:
         yield from _sheets(path)
         return
     text = read_text(path)
+    if path.suffix.lower() == ".json":
+        yield _records(text, path)
+        return
     for separator in [mark for mark in "\t,;|" if mark in text[:20_000]] or ["\t"]:
         try:
             yield _split(text, separator, csv.QUOTE_MINIMAL)
@@ -119,6 +128,21 @@ def _split(text: str, separator: str, quoting: Any) -> Grid:
     )
     rows = ((reader.line_num, [_unguard(cell) for cell in cells]) for cells in reader)
     return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _records(text: str, path: Path) -> Grid:
+    """A list of objects. Row numbers count the objects from 1."""
+    try:
+        records = json.loads(text)
+        records = records["trials"] if isinstance(records, dict) else records
+        header = list({key: None for record in records for key in record.keys()})  # noqa: SIM118
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{path} is not a JSON list of objects.", "Export it again, or as CSV.") from None
+
+    def shown(value: Any) -> str:
+        return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    return list(enumerate([header, *([shown(record.get(key)) for key in header] for record in records)]))
 
 
 def _sheets(path: Path) -> list[Grid]:

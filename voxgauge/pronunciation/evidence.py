@@ -45,9 +45,10 @@ class Evidence(NamedTuple):
     """The same for the place before each phone, and in a last row for the place after the last."""
 
     def split(self, *, words_each: int) -> list["Evidence"]:
+        columns: tuple[np.ndarray, ...] = self
         firsts = np.searchsorted(self.word_indexes, range(0, self.word_indexes[-1] + 1, words_each)).tolist()
         return [
-            self._make([*(column[first:last] for column in self[:-1]), self.insertions[first : last + 1]])
+            Evidence(*(column[first : last + (column is self.insertions)] for column in columns))
             for first, last in zip(firsts, [*firsts[1:], len(self.phones)])
         ]
 

@@ -4,15 +4,16 @@ Results stream through, so memory does not grow with the batch. Every target is 
 and each file appears only once it is whole.
 """
 
+import functools
 import logging
 import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TextIO
+from typing import Any, TextIO
 
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.ownership import check_replaceable, is_ours, new_file
@@ -26,7 +27,8 @@ log = logging.getLogger(__name__)
 
 FAILURE_COLUMNS = ("utt", "source", "cause", "next_step")
 
-Sink = Callable[[Result], None]
+Sink = Callable[[Any], None]
+Page = Callable[[TextIO, Sequence[Failure]], AbstractContextManager[Sink]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Outputs:
     share: bool = False
     """Write pages with no audio, and with coded names."""
     ctm_tier: str = "phones"
+    page: Page | None = None
+    """What writes a `.html` target, if not the report of words and phones."""
 
 
 @contextmanager
@@ -144,9 +148,10 @@ def _textgrids(paths: dict[str, Path], corpus: Corpus, overwrite: bool) -> Itera
 
     def add(result: Result) -> None:
         name = result.utterance.recording.name
-        gathered[name].append(result)
-        if len(gathered[name]) == remaining[name]:
-            write(name)
+        if result.tiers():
+            gathered[name].append(result)
+            if len(gathered[name]) == remaining[name]:
+                write(name)
 
     yield add
     for name in list(gathered):  # recordings of which a segment failed
@@ -156,18 +161,17 @@ def _textgrids(paths: dict[str, Path], corpus: Corpus, overwrite: bool) -> Itera
 @contextmanager
 def _sink(path: Path | None, columns: Sequence[str], outputs: Outputs, failures: list[Failure]) -> Iterator[Sink]:
     if path is not None and path.suffix.lower() == ".html":
-        from voxgauge.reports.page import page
+        if (write_page := outputs.page) is None:
+            from voxgauge.reports.page import page
 
-        with (
-            text_file(path, overwrite=outputs.overwrite) as stream,
-            page(stream, failures, share=outputs.share) as add,
-        ):
+            write_page = functools.partial(page, share=outputs.share)
+        with text_file(path, overwrite=outputs.overwrite) as stream, write_page(stream, failures) as add:
             yield add
     elif path is not None and path.suffix.lower() == ".ctm":
         with text_file(path, overwrite=outputs.overwrite) as stream:
             yield lambda result: stream.writelines(
                 f"{'_'.join(result.utterance.recording.name.split())} 1 {start:.3f} {end - start:.3f} {label}\n"
-                for start, end, label in result.tiers()[outputs.ctm_tier]
+                for start, end, label in result.tiers().get(outputs.ctm_tier, ())
             )
     else:
         with _table(path, columns, outputs.overwrite) as add_rows:

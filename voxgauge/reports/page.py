@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TextIO
 
-import jinja2
-
 from voxgauge import __version__
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
 from voxgauge.pronunciation.scoring import PASS_MARK, Scores
 from voxgauge.reports.media import RATE, flac_base64, spectrogram_base64
+from voxgauge.reports.templating import template
 from voxgauge.results import Result
 
 MAX_AUDIO_SECONDS = 2 * 3600
@@ -50,10 +49,7 @@ def page(
     stream: TextIO, failures: Sequence[Failure], *, share: bool = False
 ) -> Iterator[Callable[[Result], None]]:
     """Yield a function that adds a result. `failures` is read at the end, so it may grow meanwhile."""
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("voxgauge.reports"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    section = templates.get_template("recording.html")
+    section = template("recording.html")
     recordings, speakers = _Codes("Recording"), _Codes("Speaker")
     entries: list[_Entry] = []
     audio_seconds, left_out = 0.0, 0
@@ -80,7 +76,7 @@ def page(
 
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as sections:
         yield add
-        whole = templates.get_template("report.html").render(
+        whole = template("report.html").render(
             entries=entries,
             failures=[Failure(recordings[f.name], "", "no result") for f in failures] if share else failures,
             share=share,

@@ -1,4 +1,4 @@
-"""Plots, as .png, .svg or .pdf files."""
+"""Plots of phone scores and confusion networks."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -8,27 +8,19 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from voxgauge.corpus.ownership import new_file
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import UsageError
 from voxgauge.metrics.agreement import Trials
 from voxgauge.metrics.detection import det_curve, equal_error_rate
 from voxgauge.recognition import Recognition
+from voxgauge.reports.figures import TEXT_STAYS_TEXT, save_figure
 from voxgauge.reports.outputs import path_under
 
 _SLOTS_PER_ROW = 30
 _MAX_ROWS = 12
-_TEXT_STAYS_TEXT: Any = {"text.parse_math": False}
 
 
-def _save(figure: Figure, path: Path, overwrite: bool) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UsageError(f"{path} is not a kind of plot.", "End its name in .png, .svg or .pdf.")
-    with new_file(path, overwrite=overwrite) as draft:
-        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=110)
-
-
-@rc_context(_TEXT_STAYS_TEXT)
+@rc_context(TEXT_STAYS_TEXT)
 def plot_det(trials: Mapping[str, Trials], path: Path, *, wrong_below: float, overwrite: bool = False) -> None:
     """Draw each score's two error rates against each other, on normal-deviate axes."""
     from scipy.special import ndtri
@@ -51,10 +43,10 @@ def plot_det(trials: Mapping[str, Trials], path: Path, *, wrong_below: float, ov
     axes.set_yticks(ndtri(ticks / 100), map(str, ticks))
     axes.grid(color="0.9")
     axes.legend(loc="lower left")
-    _save(figure, path, overwrite)
+    save_figure(figure, path, overwrite)
 
 
-@rc_context(_TEXT_STAYS_TEXT)
+@rc_context(TEXT_STAYS_TEXT)
 def plot_network(recognition: Recognition, path: Path, *, overwrite: bool = False) -> None:
     """Draw each slot as a stack of its phones, best at the bottom. Slots that are nearly empty are left out."""
     network = recognition.network
@@ -74,7 +66,7 @@ def plot_network(recognition: Recognition, path: Path, *, overwrite: bool = Fals
             xlim=(-0.6, (_SLOTS_PER_ROW if rows > 1 else max(len(mine), 8)) - 0.4), ylim=(0, 1), ylabel="Posterior"
         )
     axes.set_xlabel("Start of the slot (s); grey is no phone")
-    _save(figure, path, overwrite)
+    save_figure(figure, path, overwrite)
 
 
 def _stack(axes: Any, place: int, posteriors: np.ndarray, labels: tuple[str, ...]) -> None:

@@ -20,7 +20,7 @@ _guarded = functools.lru_cache(maxsize=1 << 12)(guard_formula)
 @contextmanager
 def delimited(stream: TextIO, columns: Sequence[str], separator: str = "\t") -> Iterator[AddRows]:
     writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerow(columns)
+    writer.writerow(map(guard_formula, columns))
     yield lambda rows: writer.writerows(
         [_guarded(cell) if type(cell) is str else cell for cell in row] for row in rows
     )

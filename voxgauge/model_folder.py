@@ -1,0 +1,71 @@
+"""The folder that holds any kind of model.
+
+`model.json` holds the kind, the format version and the settings. `parameters.h5` holds arrays only, so loading
+runs no code. Neither holds a path or a speaker's name.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from voxgauge.corpus.ownership import checksum, new_folder
+from voxgauge.errors import UsageError
+
+BUNDLED = Path(__file__).with_name("models")
+
+
+def _description(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / "model.json").read_bytes()))
+
+
+@contextmanager
+def opened_model(name: str | Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], h5py.File]]:
+    """Open a bundled model by its name, or any by its folder. What goes wrong in reading it is called damage."""
+    folders = [path.parent for path in sorted(BUNDLED.glob("*/model.json"))]
+    bundled = [folder.name for folder in folders if _description(folder)["kind"] == kind]
+    folder = BUNDLED / name if name in bundled else Path(name)
+    if not (folder / "model.json").is_file():
+        advice = f"Give a folder that holds model.json, such as a recipe's final, or one of: {', '.join(bundled)}."
+        raise UsageError(f"there is no model at {name}.", advice)
+    try:
+        description = _description(folder)
+        if description["kind"] != kind:
+            cause = f"{name} is a model of {description['kind']}, and one of {kind} is needed."
+            raise UsageError(cause, "Check which model this option takes.")
+        if description["format_version"] > version:
+            raise UsageError(f"the model {name} was written by a newer voxgauge.", "Upgrade voxgauge.")
+        if checksum(folder / "parameters.h5") != description["parameters_checksum"]:
+            raise ValueError("parameters.h5 is not the file that was saved")
+        with h5py.File(folder / "parameters.h5", "r", locking=False) as file:
+            yield description, file
+    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise UsageError(f"the model {name} is damaged ({error}).", "Copy or train it again.") from None
+
+
+def arrays_of(group: h5py.Group) -> dict[str, np.ndarray]:
+    return {name: dataset[()] for name, dataset in group.items()}
+
+
+def write_model(
+    folder: str | Path,
+    kind: str,
+    version: int,
+    description: Mapping[str, Any],
+    groups: Mapping[str, Mapping[str, np.ndarray]],
+    *,
+    overwrite: bool = False,
+) -> None:
+    with new_folder(Path(folder), overwrite=overwrite) as draft:
+        with h5py.File(draft / "parameters.h5", "w", locking=False) as file:
+            for group, arrays in groups.items():
+                for name, array in arrays.items():
+                    packed = array.dtype.kind == "u" and array.size > 0
+                    file.create_dataset(f"{group}/{name}", data=array, compression="gzip" if packed else None)
+        whole = {"kind": kind, "format_version": version, **description}
+        whole["parameters_checksum"] = checksum(draft / "parameters.h5")
+        (draft / "model.json").write_text(json.dumps(whole, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

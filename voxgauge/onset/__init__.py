@@ -1,0 +1,1 @@
+"""Speech onsets: when the response of a trial began."""

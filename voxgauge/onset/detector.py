@@ -1,0 +1,96 @@
+"""The learned detector: stretches of speech in a trial, and where the first begins. Times are seconds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from voxgauge.acoustic.convolution import Convolutions
+from voxgauge.arrays import Doubles, Floats
+from voxgauge.features.levels import HOP, RATE, STEPS_PER_FRAME, band_levels
+
+FRAME = HOP / RATE
+STEP = FRAME / STEPS_PER_FRAME
+MIN_SECONDS = 0.1
+PAUSE_SECONDS = 0.25
+"""A shorter silence, such as a stop's closure, does not end a stretch of speech."""
+
+_SUREST_FRAMES = 6
+_PART_CERTAINTY, _STRETCH_CERTAINTY = 0.6, 0.9
+_REACH = 0.3
+_TOLERANCE = 0.02
+_SMOOTHING = np.hanning(13)
+
+
+class Stretch(NamedTuple):
+    start: float
+    end: float
+    certainty: float
+
+
+class Framing(NamedTuple):
+    """Frames that are tied to the loudest sample, so that cutting a recording elsewhere gives the same frames."""
+
+    levels: Floats
+    origin: float
+
+    @classmethod
+    def of(cls, samples: Floats) -> "Framing":
+        """The samples are at 16 kHz, and last at least `MIN_SECONDS`."""
+        first = int(np.abs(samples).argmax()) % HOP
+        return cls(band_levels(samples[first:]), first / RATE)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    speech: Doubles
+    """Each frame's probability of being speech."""
+    onset_logits: Doubles
+    """For each step of 2 ms."""
+    origin: float
+
+    @classmethod
+    def of(cls, framing: Framing, network: Convolutions) -> "Hearing":
+        outputs = network(framing.levels).astype(np.float64)
+        return cls(0.5 + 0.5 * np.tanh(0.5 * outputs[:, 0]), outputs[:, 1:].ravel(), framing.origin)
+
+    @property
+    def end(self) -> float:
+        return self.origin + len(self.speech) * FRAME
+
+    def certainty(self, start: float, end: float) -> float:
+        """The mean probability of speech in the likeliest frames between two times."""
+        first, last = (max(round((time - self.origin) / FRAME), 0) for time in (start, end))
+        return float(np.sort(self.speech[first:last])[-_SUREST_FRAMES:].sum()) / _SUREST_FRAMES
+
+    def stretches(self) -> list[Stretch]:
+        edges = np.flatnonzero(np.diff(self.speech > 0.5, prepend=False, append=False))
+        found: list[Stretch] = []
+        for start, end in (self.origin + FRAME * edges).reshape(-1, 2).tolist():
+            if (certainty := self.certainty(start, end)) < _PART_CERTAINTY:
+                continue
+            if found and start - found[-1].end < PAUSE_SECONDS:
+                found[-1] = Stretch(found[-1].start, end, max(found[-1].certainty, certainty))
+            else:
+                found.append(Stretch(start, end, certainty))
+        return [stretch for stretch in found if stretch.certainty >= _STRETCH_CERTAINTY]
+
+    def _posterior(self, stretch: Stretch, after: float) -> tuple[Doubles, Doubles]:
+        ends = after, min(stretch.start + _REACH, stretch.end)
+        first, last = (max(round((time - self.origin) / STEP), 0) for time in ends)
+        weights = np.exp(self.onset_logits[first:last] - self.onset_logits[first:last].max())
+        return self.origin + (np.arange(first, first + len(weights)) + 0.5) * STEP, weights / weights.sum()
+
+    def onset(self, stretch: Stretch, after: float = 0.0) -> float:
+        """Return the centre of the likeliest cluster of onsets around the stretch's start."""
+        times, weights = self._posterior(stretch, max(after, stretch.start - _REACH))
+        onset = times[np.convolve(weights, _SMOOTHING)[len(_SMOOTHING) // 2 :][: len(times)].argmax()]
+        for _ in range(2):
+            near = weights * np.exp(-0.5 * ((times - onset) / 0.012) ** 2)
+            onset = near @ times / near.sum()
+        return float(onset)
+
+    def confidence(self, onset: float, stretch: Stretch, after: float = 0.0) -> float:
+        """Return the probability that the stretch is speech, and that it begins within 20 ms of `onset`."""
+        times, weights = self._posterior(stretch, after)
+        return stretch.certainty * float(weights @ np.clip(2 - 1.5 * np.abs(times - onset) / _TOLERANCE, 0, 1))

@@ -1,0 +1,60 @@
+"""Fitting a stack of convolutions by Adam, with a learning rate that warms up and then falls to zero."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from voxgauge.acoustic.convolution import Convolutions
+from voxgauge.arrays import Floats
+from voxgauge.jobs.local import map_pieces, with_progress
+
+_WARM_UP_SHARE = 0.03
+_MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
+_MAX_NORM_OVER_USUAL = 2.0
+
+
+class Lesson(NamedTuple):
+    frames: Floats
+    """(time, batch, inputs)."""
+    gradient: Callable[[Floats], Floats]
+    """From the network's outputs to the loss's gradient for them."""
+
+
+def descend(
+    network: Convolutions,
+    lessons: Iterable[Sequence[Lesson]],
+    *,
+    steps: int,
+    rate: float,
+    decay: float = 0.0,
+    jobs: int = 0,
+) -> Convolutions:
+    """Take one step for each group of lessons. Those of a group run in parallel, and are summed in order."""
+    from threadpoolctl import threadpool_limits
+
+    network = replace(network, layers=tuple(layer.copy() for layer in network.layers))
+    means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
+    usual_norm = np.inf
+
+    def learn(lesson: Lesson) -> list[Floats]:
+        trace: list[Floats] = []
+        by_output = lesson.gradient(network(lesson.frames, trace))
+        return network.gradients(trace, by_output)
+
+    with threadpool_limits(1):
+        for step, group in enumerate(with_progress(itertools.islice(lessons, steps), steps, "Training"), 1):
+            gradients = [np.sum(parts, axis=0) for parts in zip(*map_pieces(learn, group, jobs=jobs))]
+            norm = float(np.sqrt(sum(np.vdot(gradient, gradient) for gradient in gradients))) + 1e-12
+            clipped = min(norm, _MAX_NORM_OVER_USUAL * usual_norm)
+            usual_norm = clipped if step == 1 else 0.95 * usual_norm + 0.05 * clipped
+            size = rate * min(step / (_WARM_UP_SHARE * steps), 1, 1.5 * (1 - (step - 1) / steps))
+            unbiased = (1 - _SQUARE_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
+            for layer, gradient, mean, square in zip(network.layers, gradients, means, squares):
+                gradient *= clipped / norm
+                mean += (1 - _MOMENTUM) * (gradient - mean)
+                square += (1 - _SQUARE_MOMENTUM) * (gradient * gradient - square)
+                layer -= size * (unbiased * mean / (np.sqrt(square) + 1e-12) + decay * layer)
+    return network
