@@ -139,3 +139,30 @@ def augment(
     failures = augment_corpus(corpus, out, clean_share=clean_share, seed=seed, jobs=jobs, overwrite=overwrite)
     report_failures(failures, [out], overwrite=overwrite)
     o.finish(failures)
+
+
+@app.command()
+def letters(
+    source: o.Inputs,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The lexicon to write.")],
+    units: Annotated[
+        str, typer.Option(metavar="LIST", help="Spellings of one sound, and what to call them: 'ch sz rz=ż ó=u'.")
+    ] = "",
+    language: o.LanguageCode = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Write a lexicon that takes each letter for a phone, for a language whose spelling follows its sounds."""
+    from voxgauge.corpus.letters import letter_lexicon
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ownership import check_replaceable
+    from voxgauge.reports.outputs import text_file
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read, so none runs
+    if not overwrite:
+        check_replaceable([out], inputs=corpus.files)
+    lexicon, failures = letter_lexicon(corpus, units=units, language=language)
+    with text_file(out, overwrite=overwrite) as stream:
+        stream.writelines(f"{word}\t{' '.join(phones)}\n" for word, phones in lexicon.items())
+    o.finish_writing(out, failures, overwrite)

@@ -83,7 +83,8 @@ def boundaries(
     overwrite: o.Overwrite = False,
 ) -> None:
     """The share of word and phone boundaries within 10, 25, 50 and 100 ms of the reference."""
-    from voxgauge.metrics.boundaries import COLUMNS, boundary_rows, read_intervals
+    from voxgauge.corpus.intervals import read_intervals
+    from voxgauge.metrics.boundaries import COLUMNS, boundary_rows
     from voxgauge.reports.outputs import Outputs, write_table
 
     rows = boundary_rows(read_intervals(table)[0], *read_intervals(reference))
@@ -106,7 +107,7 @@ def onsets(
     speaker_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="What the intervals resample.")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")] = None,
+    plot: o.Plot = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """The share of onsets within 10, 20 and 50 ms of the marks, R², residual SD, and bias by first phone."""
@@ -123,3 +124,89 @@ def onsets(
         from voxgauge.reports.onset_plot import plot_onsets
 
         plot_onsets(pairs, groupings, plot, overwrite=overwrite)
+
+
+@app.command("word-boundaries")
+def word_boundaries(
+    tables: Annotated[
+        list[Path], typer.Argument(metavar="BOUNDARIES...", help="Tables from 'prosody boundaries'.")
+    ],
+    reference: Annotated[
+        Path, typer.Argument(metavar="REFERENCE", help="A table from align, or a folder of TextGrids.")
+    ],
+    out: o.TableOut = None,
+    word_tier: Annotated[str, typer.Option(metavar="NAME", help="The tier of REFERENCE.")] = "words",
+    speakers: Annotated[
+        Path | None, typer.Option(metavar="INPUT", help="The corpus, which says who spoke.")
+    ] = None,
+    plot: o.Plot = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Precision and recall within 100 and 50 ms, matched one to one, beside evenly spaced guesses."""
+    from voxgauge.corpus.intervals import read_intervals
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.metrics.word_boundaries import COLUMNS, evaluate_detections, read_detections
+    from voxgauge.reports.outputs import Outputs, write_table
+
+    truth, owners = read_intervals(reference)
+    if speakers:  # no audio is read, so no command runs
+        owners = {u.name: u.speaker or "" for u in load_corpus(speakers, run_commands=True).utterances}
+    detections = {title: read_detections(path) for title, path in _titled(tables)}
+    rows, curves = evaluate_detections(detections, truth, word_tier.lower(), owners)
+    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=map(str, [*tables, reference]))
+    if plot is not None:
+        from voxgauge.reports.boundary_plot import plot_curves
+
+        plot_curves(curves, plot, overwrite=overwrite)
+
+
+def _titled(tables: list[Path]) -> list[tuple[str, Path]]:
+    distinct = len({path.stem for path in tables}) == len(tables)
+    return [(path.stem if distinct else str(path), path) for path in tables]
+
+
+@app.command()
+def words(
+    tables: Annotated[list[Path], typer.Argument(metavar="WORDS...", help="Tables from decode.")],
+    source: o.Input,
+    out: o.TableOut = None,
+    language: o.LanguageCode = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Word error rate against the transcripts of INPUT, and each further table's difference from the first."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.metrics.word_errors import COLUMNS, read_words, word_error_rows
+    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read, so none runs
+    rows = word_error_rows({title: read_words(path) for title, path in _titled(tables)}, corpus, language)
+    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[*map(str, tables), *corpus.files])
+    report_failures(corpus.failures, out or (), overwrite=overwrite)
+    o.finish(corpus.failures)
+
+
+@app.command()
+def labels(
+    table: Annotated[Path, typer.Argument(metavar="LABELS", help="A table from 'prosody modality'.")],
+    reference: Annotated[
+        Path, typer.Argument(metavar="REFERENCE", help="A table of files and their true labels.")
+    ],
+    out: o.TableOut = None,
+    label_column: Annotated[
+        str, typer.Option(metavar="NAME", help="The column of labels in REFERENCE.")
+    ] = "modality",
+    speaker_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What the intervals resample.")
+    ] = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Each class's recall, and their mean."""
+    from voxgauge.corpus.listing import read_labels
+    from voxgauge.metrics.labels import COLUMNS, label_rows
+    from voxgauge.reports.outputs import Outputs, write_table
+
+    groups = read_labels(reference, speaker_column or "speaker", required=bool(speaker_column))
+    rows = label_rows(table, read_labels(reference, label_column), "modality", groups)
+    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(reference)])

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
-from voxgauge.cli import align, data, evaluate, features, onsets, phones, recipe, score, train
+from voxgauge.cli import align, data, decode, evaluate, features, onsets, phones, prosody, recipe, score, train
 from voxgauge.cli.options import group
 
 from voxgauge import __version__
@@ -18,7 +18,8 @@ from voxgauge.errors import VoxgaugeError
 app = group("Measure speech. To score pronunciation, see pv-score --help; for speech onsets, chronset --help.")
 app.command("score")(score.score)
 app.command("align")(align.align)
-for _module in phones, onsets, data, features, train, evaluate, recipe:
+app.command("decode")(decode.decode)
+for _module in phones, onsets, prosody, data, features, train, evaluate, recipe:
     app.add_typer(_module.app, name=_module.__name__.rpartition(".")[2])
 
 

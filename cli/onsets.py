@@ -97,7 +97,8 @@ def mark(
     """
     from voxgauge.onset.marking import columns_of, mark_trials
     from voxgauge.onset.model import load_onset_model
-    from voxgauge.onset.trial_tables import Headings, load_trials
+    from voxgauge.onset.trial_columns import Headings
+    from voxgauge.onset.trial_tables import load_trials
     from voxgauge.reports.outputs import Outputs, write_results
 
     words, phones, page = check_words or bool(word_column or text or "{text}" in (pattern or "")), None, None
@@ -129,7 +130,7 @@ def mark(
 @app.command()
 def tune(
     marks: Annotated[Path, typer.Argument(metavar="MARKS", help="A table with the columns file and onset_ms.")],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The folder for the tuned model.")],
+    out: o.ModelOut,
     audio: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where the recordings are. Default: beside MARKS.")
     ] = None,

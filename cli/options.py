@@ -1,5 +1,6 @@
 """Arguments and options that several commands share, so that each has one name and one meaning."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,6 +61,11 @@ Overwrite = Annotated[
 ]
 Share = Annotated[bool, typer.Option("--share", help="Write the page with no audio and with coded names.")]
 Features = Annotated[Path | None, typer.Option("--features", metavar="DIR", help="Use these stored features.")]
+LanguageCode = Annotated[
+    str | None, typer.Option("--language", metavar="CODE", help="Read digits aloud in this language: en, pl, ...")
+]
+ModelOut = Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The folder for the new model.")]
+Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a .png, .svg or .pdf.")]
 TopRating = Annotated[float, typer.Option("--top-rating", help="The mark for a correct phone; a wrong one has 0.")]
 
 
@@ -90,3 +96,12 @@ def open_features(folder: Path | None) -> "FeatureArchive | None":
 
 def finish(failures: "Sequence[Failure]") -> None:
     raise typer.Exit(1 if failures else 0)
+
+
+def finish_writing(out: Path, failures: "Sequence[Failure]", overwrite: bool) -> None:
+    """End a command that made one thing out of many inputs."""
+    from voxgauge.reports.outputs import report_failures
+
+    logging.getLogger(__name__).info("Wrote %s", out)
+    report_failures(failures, [out], overwrite=overwrite)
+    finish(failures)

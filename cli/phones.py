@@ -25,6 +25,7 @@ def _command(view: Any) -> Callable[..., None]:
         min_posterior: Annotated[float, typer.Option(min=1e-4, max=1, help="Leave less likely arcs out.")] = 0.01,
         plot: Annotated[Path | None, typer.Option(metavar="DIR", help="Draw each confusion network here.")] = None,
         features: o.Features = None,
+        tier: o.Tier = None,
         share: o.Share = False,
         jobs: o.Jobs = 0,
         shard: o.Shard = "1/1",
@@ -36,7 +37,9 @@ def _command(view: Any) -> Callable[..., None]:
         from voxgauge.recognition import COLUMNS, recognize_phones
         from voxgauge.reports.outputs import Outputs, write_results
 
-        corpus = load_corpus(source, run_commands=run_commands, transcripts=False).shard(*o.parse_shard(shard))
+        corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier)).shard(
+            *o.parse_shard(shard)
+        )
         outcomes = recognize_phones(
             corpus,
             load_model(model),

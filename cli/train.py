@@ -1,30 +1,25 @@
 """`voxgauge train`."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from voxgauge.cli import options as o
+from voxgauge.cli import train_prosody
 
 if TYPE_CHECKING:
     from voxgauge.training.monophones import Trained
 
-log = logging.getLogger(__name__)
-
-app = o.group("Train a model for any language that has a lexicon.")
+app = o.group("Train models of phones, scores, onsets, prosody and word order.")
 
 OldModel = Annotated[str, typer.Argument(metavar="MODEL", help="A bundled model's name, or a model's folder.")]
 
 
 def _save(trained: "Trained", out: Path, overwrite: bool) -> None:
     from voxgauge.model import save_model
-    from voxgauge.reports.outputs import report_failures
 
     save_model(trained.model, out, overwrite=overwrite)
-    log.info("Wrote the model %s", out)
-    report_failures(trained.failures, [out], overwrite=overwrite)
-    o.finish(trained.failures)
+    o.finish_writing(out, trained.failures, overwrite)
 
 
 @app.command()
@@ -34,9 +29,7 @@ def mono(
         str, typer.Argument(metavar="LEXICON", help="A lexicon file, or a model whose lexicon to use.")
     ],
     out: o.NewModel,
-    language: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Read digits aloud in this language: en, pl, ...")
-    ] = None,
+    language: o.LanguageCode = None,
     features: o.Features = None,
     gaussians_per_state: Annotated[int, typer.Option(help="States with few frames get fewer.")] = 16,
     iterations: Annotated[int, typer.Option(help="Passes over the corpus.")] = 40,
@@ -117,7 +110,7 @@ def join(
 @app.command()
 def onsets(
     source: o.Inputs,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The folder for the new model.")],
+    out: o.ModelOut,
     model: Annotated[
         str, typer.Option(metavar="MODEL", help="The phone model that aligns the speech.")
     ] = "english",
@@ -135,12 +128,13 @@ def onsets(
     from voxgauge.model import load_model
     from voxgauge.onset.model import save_onset_model
     from voxgauge.onset.training import train_onsets
-    from voxgauge.reports.outputs import report_failures
 
     check_folder_replaceable(out, overwrite=overwrite)
     corpus, aligner = load_corpus(source, tier=tier, run_commands=run_commands), load_model(model, lexicon=lexicon)
     detector, failures = train_onsets(corpus, aligner, steps=steps, seed=seed, jobs=jobs)
     save_onset_model(detector, out, overwrite=overwrite)
-    log.info("Wrote the model %s", out)
-    report_failures(failures, [out], overwrite=overwrite)
-    o.finish(failures)
+    o.finish_writing(out, failures, overwrite)
+
+
+for _command in train_prosody.boundaries, train_prosody.modality, train_prosody.ngram:
+    app.command()(_command)

@@ -93,3 +93,11 @@ def test_a_recording_past_the_limit_is_refused_but_its_segments_are_read(tmp_pat
 def test_an_unusable_array_is_named(samples):
     with pytest.raises(InputError):
         Audio.from_array(samples, 16000)
+
+
+@pytest.mark.parametrize(("container", "codec"), [("mp3", "mp3"), ("ogg", "libopus"), ("webm", "libopus")])
+def test_a_compressed_file_that_was_cut_short_is_a_failure(command, tmp_path, container, codec):
+    whole = encode(tmp_path / f"whole.{container}", np.tile(demo_samples(), 9), 48000, container, codec)
+    (tmp_path / f"cut.{container}").write_bytes(whole.read_bytes()[: whole.stat().st_size * 3 // 5])
+    finished = command("data", "validate", ".")
+    assert finished.status == 1 and finished.err.count("cut short") == 1 and "whole" not in finished.err

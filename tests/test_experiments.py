@@ -97,8 +97,10 @@ def test_a_jspsych_export_with_its_audio_inline(command, tmp_path, suffix):
 
 
 def test_the_expected_word_is_checked_only_when_asked(command, tmp_path):
-    write(tmp_path / "a.wav", trial((0.4, demo_samples("sheep")), seconds=2)), write(tmp_path / "b.wav", room(1))
-    save(tmp_path / "t.csv", [["file", "word"], ["a", "Sheep"], ["a", "dog"], ["b", "dog"], ["a", "日本"]])
+    for name in "acd":
+        write(tmp_path / f"{name}.wav", trial((0.4, demo_samples("sheep")), seconds=2))
+    write(tmp_path / "b.wav", room(1))
+    save(tmp_path / "t.csv", [["file", "word"], ["a", "Sheep"], ["c", "dog"], ["b", "dog"], ["d", "日本"]])
     assert "word_said" not in command("onsets", "mark", "t.csv").rows[0]
     rows = command("onsets", "mark", "t.csv", "--check-words").rows
     assert [row["word_said"] for row in rows] == ["yes", "no", "no", ""]
@@ -117,6 +119,28 @@ def test_a_wrong_call_says_why(command, tmp_path, options, cause):
     write(tmp_path / "a.wav", room(1)), save(tmp_path / "t.csv", [["item", "at"], ["x", "1"]])
     finished = command("onsets", "mark", "a.wav", *options)
     assert finished.status == 2 and cause in finished.err
+
+
+def test_tables_that_invite_a_wrong_guess(command, tmp_path):
+    write(tmp_path / "session.wav", trial((0.5, vowel()), (1.9, vowel()), seconds=3))
+    write(tmp_path / "cue.wav", trial((0.2, vowel())))
+
+    def run(rows, *options):
+        save(tmp_path / "t.csv", rows, quoting=csv.QUOTE_ALL)
+        return command("onsets", "mark", "session.wav", "--trials", "t.csv", *options)
+
+    rows = run(
+        [["kind", "audio", "key", "stim_ms"], ["x", "cue.wav", " ", 100], ["target", "word", "j", 1500]],
+        "--window",
+        "0:2500",
+    ).rows
+    assert times(rows, "rt_ms") == [400, 400] and [(row["key"], row["status"]) for row in rows] == [
+        (" ", "ok"),
+        ("j", "ok"),
+    ]
+    assert "none has a stimulus time" in run([["file", "shown"], ["session.wav", 0.1], ["session.wav", 1.5]]).err
+    assert "several columns" in run([["stim_onset", "stim_offset"], [0.1, 0.3]]).err
+    assert "thousands or decimals" in run([["stim_ms"], ["1,500"]]).err
 
 
 def lab(folder, mark):

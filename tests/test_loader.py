@@ -194,3 +194,15 @@ def test_fix_keeps_what_is_usable_and_summary_counts_it(command, data):
         "1",
         "4",
     )
+
+
+def test_a_target_counts_before_a_transcription_and_a_folder_with_no_row_is_named(tmp_path, caplog):
+    record(tmp_path / "ana/a.wav", text=None), record(tmp_path / "ben/b.wav", text=None)
+    (tmp_path / "t.csv").write_text("File,Transcription,Target\nana/a,wabbit,rabbit\n")
+    assert [utterance.text for utterance in load_corpus(tmp_path / "t.csv").utterances] == ["rabbit"]
+    assert "ben/b.wav" in caplog.text and "ana/a" not in caplog.text
+
+
+def test_a_transcript_of_another_name_is_refused_rather_than_ignored(command, tmp_path):
+    record(tmp_path / "a.wav"), record(tmp_path / "b.wav")
+    assert command("align", "a.wav", "b.txt").status == 2 and command("align", "a.wav", "a.txt").status == 0

@@ -12,8 +12,9 @@ from support import demo_samples, encode
 
 from voxgauge import InputError, find_onset, load_onset_model
 from voxgauge.features.multitaper import multitaper_features, slepian_tapers
-from voxgauge.onset.labelling import _envelopes, refine_onset
+from voxgauge.onset.labelling import Clip, _envelopes, refine_onset
 from voxgauge.onset.published import THRESHOLDS, published_onset, search_thresholds
+from voxgauge.onset.variation import varied
 
 
 def onset_ms(samples, rate=RATE, **options):
@@ -151,4 +152,16 @@ def test_refining_corrects_an_aligners_time(aligned):
         envelopes = _envelopes(samples)
         assert refine_onset(envelopes, envelopes[:, :300].mean(axis=1), aligned, 600, phone) == pytest.approx(
             500, abs=4
+        )
+
+
+@given(
+    st.integers(0, 999), st.sampled_from([0, 16, 900]), st.integers(0, 2500), st.integers(0, 2500), st.booleans()
+)
+def test_made_up_speech_keeps_its_marks_in_order_even_for_the_shortest_clips(seed, onset, phone, spoken, voiced):
+    samples = np.append(np.zeros(onset), vowel()[: 1920 + max(phone, spoken)]).astype(np.float16)
+    clip, random = Clip(samples, onset, onset + phone, onset + spoken, voiced), np.random.default_rng(seed)
+    for changed in (varied(clip, random) for _ in range(25)):
+        assert (
+            0 <= changed.onset <= changed.offset <= len(changed.samples) + 2 and np.isfinite(changed.samples).all()
         )

@@ -82,3 +82,10 @@ write_results() {
   mv "$work/.results.part" "$work/results.md"
   cat "$work/results.md"
 }
+
+# usage: join_tables OUT TABLE...
+# Puts tables that have the same header end to end.
+join_tables() {
+  awk 'NR == 1 || FNR > 1' "${@:2}" >"$1.part"
+  mv "$1.part" "$1"
+}

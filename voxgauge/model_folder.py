@@ -27,8 +27,8 @@ def _description(folder: Path) -> dict[str, Any]:
 def opened_model(name: str | Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], h5py.File]]:
     """Open a bundled model by its name, or any by its folder. What goes wrong in reading it is called damage."""
     folders = [path.parent for path in sorted(BUNDLED.glob("*/model.json"))]
-    bundled = [folder.name for folder in folders if _description(folder)["kind"] == kind]
-    folder = BUNDLED / name if name in bundled else Path(name)
+    bundled = {path.name.removesuffix(f"-{kind}"): path for path in folders if _description(path)["kind"] == kind}
+    folder = bundled.get(name, Path(name)) if isinstance(name, str) else name
     if not (folder / "model.json").is_file():
         advice = f"Give a folder that holds model.json, such as a recipe's final, or one of: {', '.join(bundled)}."
         raise UsageError(f"there is no model at {name}.", advice)

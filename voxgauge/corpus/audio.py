@@ -138,7 +138,11 @@ def _read(file: BinaryIO, request: _Request) -> Audio:
     with sound:
         # libsndfile stops at a guessed length in an MP3 with no header, and at none in an unfinished FLAC.
         if sound.format == "MP3" or not 0 < sound.frames < 1 << 40:
-            return _read_with_ffmpeg(file, request)
+            audio = _read_with_ffmpeg(file, request)
+            file.seek(0)
+            if sound.format == "MP3" and re.search(rb"\0\0\0\0(Xing|Info)", file.read(4096)):
+                _check_length(audio.recording_seconds, sound.frames / sound.samplerate)
+            return audio
         if not request.utterance.recording.is_command:
             _check_complete(sound.extra_info)
         first, last = _span(request, sound.frames, sound.samplerate)
@@ -156,7 +160,14 @@ def _read(file: BinaryIO, request: _Request) -> Audio:
         return replace(audio, recording_seconds=sound.frames / sound.samplerate)
 
 
+def _check_length(seconds: float, promised: float) -> None:
+    if seconds < 0.98 * promised - 0.3:
+        raise InputError(f"the file is cut short: it holds {seconds:.1f} of {promised:.1f} s.", _AGAIN)
+
+
 def _check_complete(header_log: str) -> None:
+    if "Junk after the last page" in header_log:  # part of an Ogg page
+        raise InputError("the file is cut short.", _AGAIN)
     if found := re.search(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)", header_log):
         promised, present = map(int, found.groups())
         # Recorders that stream write a huge placeholder for the length.
@@ -209,7 +220,8 @@ def _decode(file: BinaryIO, max_seconds: float, channels: bool) -> Audio:
     import av
 
     file.seek(0)
-    blocks, seconds, rate = [], 0.0, 0
+    blocks: list[np.ndarray] = []
+    seconds, rate = 0.0, 0
     try:
         with av.open(file, "r", container_options={"format_whitelist": _CONTAINERS}) as container:
             if not container.streams.audio:
@@ -217,16 +229,23 @@ def _decode(file: BinaryIO, max_seconds: float, channels: bool) -> Audio:
             stream = container.streams.audio[0]
             to_float = av.AudioResampler(format="fltp")
             for frame in container.decode(stream):
+                late = (frame.time or 0) - (container.start_time or 0) / av.time_base if not seconds else 0
+                if (
+                    container.streams.video and 0.1 < late < max_seconds
+                ):  # times count from the start of the picture
+                    blocks.append(
+                        np.zeros((len(frame.layout.channels), round(late * frame.sample_rate)), np.float32)
+                    )
                 blocks += [block.to_ndarray() for block in to_float.resample(frame)]
                 rate = frame.sample_rate
                 seconds += frame.samples / rate
                 if seconds > max_seconds:
                     raise _too_long(max_seconds)
-            # Only MP4 states a length that can be trusted; the others estimate it or leave it out.
+            # Other containers estimate their length. A WebM's, where it has one, may be that of its picture.
             if "mp4" in container.format.name and stream.duration and stream.time_base:
-                promised = float(stream.duration * stream.time_base)
-                if seconds < 0.98 * promised - 0.3:
-                    raise InputError(f"the file is cut short: it holds {seconds:.1f} of {promised:.1f} s.", _AGAIN)
+                _check_length(seconds, float(stream.duration * stream.time_base))
+            elif "webm" in container.format.name and len(container.streams) == 1:
+                _check_length(seconds, ((container.duration or 0) - (container.start_time or 0)) / av.time_base)
     except (av.FFmpegError, ValueError, OSError):
         cause = "the file is damaged or cut short." if blocks else "the file is not audio, or is damaged."
         raise InputError(cause, _AGAIN) from None

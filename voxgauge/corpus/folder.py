@@ -1,7 +1,9 @@
 """Corpora made of audio files, each beside a transcript of the same name."""
 
 import logging
+import mimetypes
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,16 +12,20 @@ from pathlib import Path
 from voxgauge.corpus.ownership import written_in
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
 from voxgauge.corpus.textfile import composed, read_text
-from voxgauge.corpus.textgrid import read_segments
+from voxgauge.corpus.textgrid import read_segments, spoken
 from voxgauge.errors import InputError
 
 log = logging.getLogger(__name__)
 
 AUDIO_SUFFIXES = frozenset(
     ".wav .wave .w64 .rf64 .flac .ogg .oga .opus .mp3 .mp2 .sph .nist .wv1 .wv2 .m4a .m4b .aac .webm .weba .mp4 "
-    ".m4v .mov .3gp .3gpp .mkv .mka .avi .mts .mpg .aif .aiff .aifc .au .caf .amr .wma .wmv .wv".split()
+    ".m4v .mov .3gp .3gpp .3ga .mpeg .mpga .mkv .mka .avi "
+    ".mts .mpg .aif .aiff .aifc .au .caf .amr .wma .wmv .wv".split()
 )
 TRANSCRIPT_SUFFIXES = frozenset({".txt", ".lab", ".textgrid"})
+
+_SMALLEST_RECORDING = 4000
+_TIMIT_SPAN = re.compile(r"^0 \d{4,6} (?=\D)")
 
 
 def is_audio_name(name: str) -> bool:
@@ -122,7 +128,7 @@ class Transcripts:
         plain = [path for path in paths if path not in grids]
         if grids and (self.tier or not plain):
             return _segments(utterance, grids[0], self.tier)
-        texts = {" ".join(read_text(path).split()) for path in plain}
+        texts = {_TIMIT_SPAN.sub("", " ".join(read_text(path).split())) for path in plain}
         if len(texts) > 1:
             raise InputError(f"{' and '.join(plain)} say different things.", "Remove the one that is wrong.")
         return [replace(utterance, text=texts.pop()) if texts else utterance]
@@ -133,7 +139,8 @@ def _exact_first(names: list[str], stem: str) -> list[str]:
 
 
 def _segments(utterance: Utterance, textgrid: str, tier: str | None) -> list[Utterance]:
-    intervals = read_segments(textgrid, tier)
+    if not (intervals := spoken(read_segments(textgrid, tier))):
+        raise InputError(f"{textgrid} marks only pauses and noises.", "Type the transcript into an interval.")
     if backwards := [interval for interval in intervals if not 0 <= interval.start < interval.end]:
         raise InputError(f"{textgrid}: the interval '{backwards[0].label}' has no length.", "Correct it in Praat.")
     suffixes = [f"-{index:04}" for index in range(len(intervals))] if len(intervals) > 1 else [""]
@@ -160,9 +167,20 @@ def load_files(
     return Corpus.of(entries, transcripts.used if transcripts else ())
 
 
+def _may_be_audio(path: str) -> bool:
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix in AUDIO_SUFFIXES or suffix in TRANSCRIPT_SUFFIXES or not os.path.isfile(path):
+        return False
+    kind = mimetypes.guess_type(path)[0]
+    return kind.startswith(("audio", "video")) if kind else os.path.getsize(path) > _SMALLEST_RECORDING
+
+
 def load_folder(folder: Path, root: Path, *, transcripts: Transcripts | None) -> Corpus:
     failures: list[Failure] = []
-    corpus = load_files(filter(is_audio_name, walk(folder, failures)), root, transcripts=transcripts)
+    paths = list(walk(folder, failures))
+    corpus = load_files(filter(is_audio_name, paths), root, transcripts=transcripts)
+    if unknown := [relative_name(path, root) for path in paths if _may_be_audio(path)]:
+        log.warning("These are left out for their suffix; name any that is a recording: %s", list_some(unknown))
     if transcripts and (unused := transcripts.unused()):
         log.warning("No recording was found for these transcripts: %s", list_some(unused))
     return replace(corpus, failures=(*failures, *corpus.failures))

@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import unicodedata
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -97,10 +98,14 @@ class Language:
             ]
         if not (words := split_words(text, self.pronunciations, self.code)):
             raise InputError("the transcript has no words.", "Type what should be said.")
-        return [self._words.get(word) or self._words.setdefault(word, self._look_up(word)) for word in words]
+        return [self._words.get(word) or self._words.setdefault(word, self.look_up(word)) for word in words]
 
-    def _look_up(self, word: str) -> ExpectedWord:
+    def look_up(self, word: str) -> ExpectedWord:
         listed = variants = self.pronunciations.get(word)
+        if not variants and self.code == "en":  # English accents are optional, as in naïve
+            listed = variants = self.pronunciations.get(
+                re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+            )
         if not variants:
             if not (guess := self.letter_to_sound.guess(word)):
                 cause = f"'{word[:80]}' is not in the lexicon, and its spelling gives no pronunciation."

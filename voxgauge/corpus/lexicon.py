@@ -20,7 +20,8 @@ SILENCE = "sil"
 _NOT_SPEECH = frozenset({"sil", "sp", "spn", "nsn"})
 _ARPABET_VOWELS = frozenset("AA AE AH AO AW AX AXR AY EH ER EY IH IX IY OW OY UH UW UX".split())
 _APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ`´′＇", "'") | dict.fromkeys("‐‑", "-"))
-_HEADINGS = frozenset({"pronunciation", "pronunciations", "phones", "phonemes", "transcription"})
+_HEADINGS = frozenset({"pronunciation", "pronunciations", "phones", "phonemes", "sounds", "transcription"})
+_SPREADSHEET_ROW = re.compile(r'"[^"]+"[,;\t]|[^\s,;]+[,;]')
 _NUMBER = re.compile(r"\d+([.,]\d*)?([eE][-+]?\d+)?")
 
 
@@ -75,7 +76,9 @@ class Lexicon(Mapping[str, list[Pronunciation]]):
 
 def _lines(path: Path) -> list[tuple[int, str]]:
     if path.suffix.lower() not in (".csv", ".xlsx"):
-        return read_lines(path)
+        lines = read_lines(path)
+        if not (lines and all(_SPREADSHEET_ROW.match(line) for _, line in lines)):
+            return lines
     grid = max(read_grids(path), key=lambda grid: sum(len(cells) > 1 for _, cells in grid))
     return [(number, "\t".join(filter(None, cells))) for number, cells in grid]
 

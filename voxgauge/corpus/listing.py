@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +18,8 @@ from voxgauge.corpus.folder import (
     without_suffix,
 )
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
-from voxgauge.corpus.tables import Row, Table, read_table
+from voxgauge.corpus.tables import Row, Table, column_key, read_table
+from voxgauge.corpus.textfile import composed
 from voxgauge.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ FILE_HEADINGS = (
 )
 COLUMNS = {
     "file": FILE_HEADINGS,
-    "text": ("transcript", "transcription", "sentence", "prompt", "target", "targetword", "word", "words"),
+    "text": ("target", "targetword", "prompt", "transcript", "transcription", "sentence", "word", "words"),
     "speaker": ("speakerid", "spk", "participant", "participantid", "subject", "child", "student", "clientid"),
     "session": ("sessionid", "visit"),
 }
@@ -45,6 +47,9 @@ class FileFinder:
         self.root = root
         self._folders: dict[str, dict[str, list[str]]] = {}
         self._found: set[str] = set()
+        self._all_relative = True
+        self.renamed: set[str] = set()
+        """Folders that paths name, whose files were found in the root although it has another name."""
 
     def _listing(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._folders:
@@ -58,6 +63,7 @@ class FileFinder:
     def find(self, typed: str) -> str:
         *folders, name = typed.replace("\\", "/").split("/")
         folder = "/" if folders[:1] == [""] else str(self.root)
+        self._all_relative &= folders[:1] != [""]
         for part in filter(None, folders):
             similar = [] if os.path.isdir(os.path.join(folder, part)) else self._listing(folder).get(loosely(part))
             folder = os.path.normpath(os.path.join(folder, similar[0] if similar else part))
@@ -81,7 +87,10 @@ class FileFinder:
             parts = typed.replace("\\", "/").split("/")
             for first in range(1, len(parts)):
                 with suppress(_NoMatch):
-                    return self.find("/".join(parts[first:]))
+                    path = self.find("/".join(parts[first:]))
+                    if first == len(parts) - 1 and loosely(parts[-2]) != loosely(self.root.resolve().name):
+                        self.renamed.add(parts[-2])
+                    return path
             if len(matches := self._everything.get(loosely(typed), [])) > 1:
                 cause = f"'{typed}' could be {' or '.join(matches[:3])}."
                 raise InputError(cause, "Write its folder too.") from None
@@ -99,23 +108,22 @@ class FileFinder:
         return paths
 
     def unmatched(self) -> list[str]:
-        """The recordings that lie beside those that were looked for, and that nothing asked for."""
-        self._listing(str(self.root))
-        present = {
-            os.path.join(folder, name)
-            for folder, listing in self._folders.items()
-            for names in listing.values()
-            for name in names
-            if is_audio_name(name) and not name.startswith(".")
-        }
-        return sorted(relative_name(path, self.root) for path in present - self._found)
+        """The recordings that nothing asked for, in and beside the folders that were looked in."""
+        root = Path(os.path.abspath(self.root))
+        found = {Path(os.path.abspath(path)) for path in self._found}
+        folders = {root, *(path.parent for path in found if self._all_relative or root in path.parents)}
+        for parent in {folder.parent for folder in folders if root in folder.parents}:
+            folders.update(filter(Path.is_dir, parent.iterdir()))  # a whole speaker's folder may have no row
+        present = (path for folder in folders for path in folder.glob("[!.]*") if is_audio_name(path.name))
+        return sorted(relative_name(path, root) for path in present if path not in found)
 
 
 def _file_of(row: Row, table: Table, finder: FileFinder) -> str:
     if not (typed := table.text(row, "file")):
         raise InputError("the row names no file.", "Fill in its file cell, or remove the row.")
     path = finder.find(typed)
-    if table.overflows(row):
+    after_text = table.positions.get("text", len(table.header)) + 1
+    if table.overflows(row) or (table.header[after_text:] == [""] and row.cells[after_text]):
         raise InputError(
             "the row has more cells than the header.", "Put text that holds a comma in quotation marks."
         )
@@ -124,6 +132,8 @@ def _file_of(row: Row, table: Table, finder: FileFinder) -> str:
 
 def load_listing(path: Path, *, transcripts: Transcripts | None) -> Corpus:
     table = read_table(path, COLUMNS, required=["file"])
+    if sum(column_key(name) in ("text", *COLUMNS["text"]) for name in table.header) > 1:
+        log.warning("What should be said is taken from the column %s.", table.header[table.positions["text"]])
     finder = FileFinder(path.parent)
     entries: list[Utterance | Failure] = []
     rows_of: dict[str, list[Row]] = defaultdict(list)
@@ -150,3 +160,22 @@ def load_listing(path: Path, *, transcripts: Transcripts | None) -> Corpus:
     if unmatched := finder.unmatched():
         log.warning("%s has no row for these recordings, so they are left out: %s", path, list_some(unmatched))
     return Corpus.of(entries, [path, *(transcripts.used if transcripts else ())])
+
+
+def label_key(label: str) -> str:
+    """Labels that differ only in letter case, or by a full stop, are one."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label
+
+
+def read_labels(path: Path, column: str, *, required: bool = True) -> dict[str, str]:
+    """Return one column's cells by utterance name. Each label is spelled as it first was."""
+    table = read_table(path, {column: ()} | COLUMNS, required=["file", *[column] * required])
+    finder, labels, spellings = FileFinder(path.parent), {}, dict[str, str]()
+    for row in table.rows:
+        name, label = composed(table.text(row, "file")).replace("\\", "/"), table.text(row, column)
+        with suppress(InputError):  # the table need not lie beside the audio
+            name = relative_name(finder.find(name), path.parent)
+        labels[os.path.splitext(name)[0] if is_audio_name(name) else name] = spellings.setdefault(
+            label_key(label), label
+        )
+    return labels

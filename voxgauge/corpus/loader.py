@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from voxgauge.corpus.datadir import load_data_directory
-from voxgauge.corpus.folder import TRANSCRIPT_SUFFIXES, Transcripts, load_files, load_folder
+from voxgauge.corpus.folder import TRANSCRIPT_SUFFIXES, Transcripts, load_files, load_folder, loosely
 from voxgauge.corpus.listing import load_listing
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.corpus.tables import TABLE_SUFFIXES
@@ -83,6 +83,12 @@ def _load_parts(paths: list[Path], tier: str | None, run_commands: bool, look_be
                 files.append(path)
         except InputError as error:
             raise UsageError(error.cause, error.advice) from None
+    stems = {loosely(os.path.abspath(x)) for file in files for x in (file, file.with_suffix(""))}
+    beside = (path for path in paths if len(paths) > 1 and path.suffix.lower() in TRANSCRIPT_SUFFIXES)
+    stray = [path for path in beside if loosely(os.path.abspath(path.with_suffix(""))) not in stems]
+    if stray and len(paths) == 2:
+        advice = "Give it the recording's name and put it beside the recording, or pass the words with --text."
+        raise UsageError(f"{stray[0]} is not the transcript of a recording that was given.", advice)
     if folders or files:
         root = Path(os.path.commonpath([os.path.abspath(path) for path in folders + [f.parent for f in files]]))
         parts += [load_folder(folder, root, transcripts=finder()) for folder in folders]

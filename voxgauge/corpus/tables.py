@@ -21,6 +21,8 @@ TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _HEADER_WITHIN = 30
 _FORMULA = re.compile(r"'*(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z)(?:[=+\-@].|[\t\r])", re.DOTALL)
 
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
 Grid = list[tuple[int, list[str]]]
 
 
@@ -30,7 +32,7 @@ def guard_formula(text: str) -> str:
 
 
 def _unguard(cell: str) -> str:
-    cell = cell.strip()
+    cell = cell.strip() or cell[:1]  # a press of the space bar is a response
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -49,13 +51,16 @@ class Table:
     """Where each column that was asked for, and found, stands."""
 
     def text(self, row: Row, column: str) -> str:
-        return row.cells[self.positions[column]] if column in self.positions else ""
+        return row.cells[self.positions[column]].strip() if column in self.positions else ""
 
     def number(self, row: Row, column: str) -> float | None:
         """Return the cell as a number, with a decimal point or comma, or None if it is empty or NA."""
         cell = self.text(row, column)
         if cell.lower() in ("", "na", "n/a", "nan", "#n/a", "none", "null"):
             return None
+        if _THOUSANDS.fullmatch(cell) and in_milliseconds(self.header[self.positions[column]]):
+            cause = f"{self.path}, line {row.line}: the comma in '{cell}' ms could mark thousands or decimals."
+            raise InputError(cause, "Write it with a decimal point, and no other mark.")
         try:
             if math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
                 return value
@@ -67,11 +72,17 @@ class Table:
 
     def overflows(self, row: Row) -> bool:
         """Say whether a separator inside a cell has pushed text past the last column."""
-        return any(row.cells[len(self.header) :])
+        return any(map(str.strip, row.cells[len(self.header) :]))
 
 
 def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def in_milliseconds(heading: str) -> bool:
+    return bool(
+        re.search(r"(?i:([\W_]|onset|offset|time|stim|stimulus)(ms|msec|millis\w*))\W*$|[a-z]Ms$", heading)
+    )
 
 
 def _words_in(cells: list[str]) -> int:
@@ -90,13 +101,17 @@ def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, requir
             found = {column: [key for key in names if key in keys] for column, names in wanted.items()}
             positions = {column: keys.index(names[0]) for column, names in found.items() if names}
             if all(column in positions for column in required):
-                candidates.append((positions, cells, grid[index + 1 :]))
+                candidates.append((positions, cells, grid, index))
     if not candidates:
         raise InputError(
             f"{path} has no header row with these columns: {', '.join(required)}.",
             "Put the columns' names in its first row.",
         )
-    positions, header, body = max(candidates, key=lambda found: (len(found[0]), _words_in(found[1])))
+    # Where no column is required, any row could be the header, and a cell such as "target" must not make it one.
+    positions, header, grid, index = max(
+        candidates, key=lambda found: (len(found[0]) if required else 0, _words_in(found[1]))
+    )
+    body = grid[index + 1 :]
     keys = [column_key(cell) for cell in header]
     for position in positions.values():
         if keys.count(keys[position]) > 1:
@@ -127,7 +142,7 @@ def _split(text: str, separator: str, quoting: Any) -> Grid:
         io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
     rows = ((reader.line_num, [_unguard(cell) for cell in cells]) for cells in reader)
-    return [(line, cells) for line, cells in rows if any(cells)]
+    return [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
 
 
 def _records(text: str, path: Path) -> Grid:

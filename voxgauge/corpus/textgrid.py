@@ -1,12 +1,19 @@
 """Praat TextGrids: interval tiers in and out."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from voxgauge.corpus.records import Interval
 from voxgauge.corpus.textfile import read_text
 from voxgauge.errors import InputError
+
+_PAUSE = re.compile(r"sil|sp|#|\[[^\[\]]*\]|<(?!unk>)[^<>]*>", re.IGNORECASE)
+
+
+def spoken(intervals: Iterable[Interval]) -> list[Interval]:
+    """Leave out the marks that people and programs give to pauses and noises."""
+    return [interval for interval in intervals if not _PAUSE.fullmatch(interval.label)]
 
 
 def read_tiers(path: str | Path) -> list[tuple[str, list[Interval]]]:
@@ -53,7 +60,7 @@ def format_textgrid(tiers: Mapping[str, Sequence[Interval]], *, seconds: float) 
     """Write tiers in Praat's long form. Overlapping intervals go on to further tiers: `words 2`, and so on."""
     from praatio.utilities import textgrid_io
 
-    seconds = max([seconds, *(interval.end for intervals in tiers.values() for interval in intervals)])
+    seconds = float(max([seconds, *(interval.end for intervals in tiers.values() for interval in intervals)]))
     described = []
     for name, intervals in tiers.items():
         layers: list[list[Interval]] = [[]]
@@ -61,7 +68,7 @@ def format_textgrid(tiers: Mapping[str, Sequence[Interval]], *, seconds: float) 
             free = next((layer for layer in layers if not layer or layer[-1].end <= interval.start), None)
             if free is None:
                 layers.append(free := [])
-            free.append(interval)
+            free.append(Interval(float(interval.start), float(interval.end), interval.label))
         for number, layer in enumerate(layers, 1):
             title = name if number == 1 else f"{name} {number}"
             described.append(

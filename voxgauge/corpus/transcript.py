@@ -99,7 +99,7 @@ def _spell_english(token: str) -> str:
     def money(found: re.Match[str]) -> str:
         unit, small = _ENGLISH_MONEY[found[1]]
         said = f" {found[2]} {unit}{'' if found[2] == '1' else 's'} "
-        if cents := int(found[3] or 0):
+        if cents := int((found[3] or "0").ljust(2, "0")):
             said += f"{cents} {small if cents == 1 else 'pence' if small == 'penny' else 'cents'} "
         return said
 
@@ -114,7 +114,7 @@ def _spell_english(token: str) -> str:
         return _say(int(found[0].replace(",", "")), "en").replace(",", "")
 
     rules = [
-        (r"([$£€])(\d[\d,]*)(?:\.(\d\d))?", money),
+        (r"([$£€])(\d[\d,]*)(?:\.(\d\d?))?", money),
         (r"(?<![\d.,])\d{1,3}(,\d{3}){1,4}(?![\d,])", grouped),
         (r"(?<![\d:])(\d\d?):([0-5]\d)(?![\d:])", clock),
         (r"(?<![\d.])(\d*)\.(\d+)(?!\.?\d)", lambda found: f" {found[1]} point {' '.join(found[2])} "),

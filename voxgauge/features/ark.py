@@ -25,6 +25,7 @@ _ADVICE = "Write a plain copy with Kaldi's copy-feats."
 
 def export_ark(archive: FeatureArchive, ark: Path, *, overwrite: bool = False) -> None:
     """Write `ark`, and its `scp` beside it. Spaces in names become underscores."""
+    names: dict[str, str] = {}
     with (
         new_file(ark.with_suffix(".scp"), overwrite=overwrite) as scp_draft,
         new_file(ark, overwrite=overwrite) as ark_draft,
@@ -32,7 +33,8 @@ def export_ark(archive: FeatureArchive, ark: Path, *, overwrite: bool = False) -
         ark_draft.open("wb") as file,
     ):
         for name, frames, *_ in archive:
-            key = "_".join(name.split())
+            if (other := names.setdefault(key := "_".join(name.split()), name)) != name:
+                raise UsageError(f"'{other}' and '{name}' would have the same key.", "Rename one of them.")
             file.write(f"{key} ".encode())
             scp.write(f"{key} {ark.resolve()}:{file.tell()}\n")
             file.write(b"\0BFM " + struct.pack("<bibi", 4, len(frames), 4, frames.shape[1]))

@@ -74,7 +74,7 @@ class Mfcc:
         energies = powers.sum(axis=0)
         if not energies.max() > _SILENT_POWER:
             raise InputError("the recording is digital silence.", "Check that the microphone was on.")
-        level, weights = _speech_level(energies)
+        level, weights = speech_level(energies)
         powers *= np.float32(1 / level)
         powers += np.float32(10 ** (-self.floor_db / 10))
         return _project(self._cosines, np.log(powers, out=powers)), weights
@@ -95,7 +95,7 @@ class Mfcc:
 
 
 @kernel
-def _speech_level(energies: Floats) -> tuple[float, Floats]:
+def speech_level(energies: Floats) -> tuple[float, Floats]:
     """The level is a mean of log energy that favours loud frames, so silence around a word does not move it."""
     logs, total, weight = np.empty(len(energies), np.float32), 0.0, 0.0
     for t in range(len(energies)):

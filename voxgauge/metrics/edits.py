@@ -59,7 +59,15 @@ def _match_up(a: Ints, b: Ints) -> Ints:
 
 def read_recognised(path: str | Path) -> dict[str, list[str]]:
     """Read the phones of each utterance from a table of best phones, or of confusion networks."""
-    table = read_table(path, dict.fromkeys(["utt", "phone", "slot", "posterior"], ()), required=["utt", "phone"])
+    columns = ["utt", "phone", "slot", "posterior", "start", "end", "verdict"]
+    table = read_table(path, dict.fromkeys(columns, ()), required=["utt", "phone"])
+    overlaps = (
+        table.text(a, "utt") == table.text(b, "utt")
+        and (table.number(b, "start") or 0) < (table.number(a, "end") or 0) - 0.02
+        for a, b in zip(table.rows, table.rows[1:])
+    )
+    if "verdict" in table.positions or ("slot" not in table.positions and any(overlaps)):
+        raise UsageError(f"{path} holds scores or a lattice.", "Give a table from 'voxgauge phones recognize'.")
     slots: dict[str, dict[object, tuple[float, str]]] = {}
     for row in table.rows:
         rivals, slot = slots.setdefault(table.text(row, "utt"), {}), table.text(row, "slot") or row.line
@@ -75,7 +83,9 @@ def phone_error_row(
 ) -> tuple[Cell, ...]:
     """Compare with each word's first pronunciation. A missing utterance counts as wholly deleted."""
     if not recognised.keys() & {utterance.name for utterance in corpus.utterances}:
-        raise UsageError("the table names no utterance of this corpus.", "Check that they belong together.")
+        raise UsageError(
+            "the table names no utterance of this corpus.", "For segments, pass --tier to both commands."
+        )
     counts = []
     for utterance in corpus.utterances:
         try:

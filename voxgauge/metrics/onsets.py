@@ -1,16 +1,20 @@
 """Agreement of onsets with reference marks, in milliseconds. A missed onset is within no tolerance."""
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from voxgauge.arrays import Doubles
+from voxgauge.corpus.folder import list_some
 from voxgauge.errors import UsageError
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.onset.marks import Mark
 from voxgauge.results import Cell
+
+log = logging.getLogger(__name__)
 
 COLUMNS = ("group", "trials", "figure", "value", "low", "high", "constant_guess")
 GROUPINGS = ("phone_class", "first_phone")
@@ -32,10 +36,12 @@ def pair_onsets(found: Sequence[Mark], reference: Sequence[Mark]) -> Pairs:
     marks = [mark for mark in reference if mark.file and not mark.is_unchecked]
     if not any(mark.key in by_file and mark.onset_ms is not None for mark in marks):
         raise UsageError("the two tables have no marked trial in common.", "Compare their file columns.")
-    times = []
+    if absent := [mark.file for mark in marks if mark.key not in by_file]:
+        log.warning("These marks have no row among the onsets, and count as missed: %s", list_some(absent))
+    times, repeats = [], Counter(mark.key for mark in marks)
     for mark in marks:
         rivals, origin = by_file[mark.key], 0.0
-        if len(rivals) > 1:
+        if len(rivals) > 1 or repeats[mark.key] > 1:
             if mark.stimulus_ms is None:
                 raise UsageError(f"{mark.file} has several trials.", "Give both tables a stimulus_ms column.")
             origin = mark.stimulus_ms

@@ -31,15 +31,13 @@ _LEAD_MS, _TAIL_MS = 900, 120
 
 
 class Clip(NamedTuple):
-    """A stretch of speech with no pause in it, after whatever came before it."""
+    """A stretch of speech with no pause in it, after whatever came before it. The speech peaks at 1."""
 
     samples: np.ndarray
     onset: int
     first_phone_end: int
     offset: int
     voiced: bool
-    noise: float
-    """The recording's own noise, in amplitude. The speech's peak is 1."""
 
 
 class _Phone(NamedTuple):
@@ -118,7 +116,7 @@ def _clip(
     for edge, length in (cut, fade * _MS), (cut[::-1], 60 * _MS):
         edge[:length] *= np.sin(np.linspace(0, np.pi / 2, length)) ** 2
     envelopes, start, end = _envelopes(cut), first.start - lead, first.end - lead
-    onset = refine_onset(envelopes, floors, start, end, first.label)
+    onset = max(refine_onset(envelopes, floors, start, end, first.label), 0)
     spoken = envelopes[:, onset:]
     if not start - 50 <= onset <= min(start + 90, end) or (start and onset < 40):
         return None
@@ -128,8 +126,7 @@ def _clip(
     offset = min(onset + audible[-1], last.end - lead + 60)
     peak = np.abs(cut[onset * _MS :]).max()
     voiced = first.label not in _FRICATIVES | _VOICELESS_STOPS
-    noise = float(np.sqrt(floors.sum()) / peak)
-    return Clip((cut / peak).astype(np.float16), onset * _MS, end * _MS, int(offset) * _MS, voiced, noise)
+    return Clip((cut / peak).astype(np.float16), onset * _MS, end * _MS, int(offset) * _MS, voiced)
 
 
 def cut_clips(alignment: Alignment, samples: Floats) -> list[Clip]:

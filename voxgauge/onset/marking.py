@@ -84,7 +84,7 @@ def columns_of(trials: Trials, *, words: bool = False) -> list[str]:
     added, theirs = _added(trials, words), []
     taken = {column_key(name) for name in (*added, "reviewed")}
     for name in trials.header:
-        while name and column_key(name) in taken:
+        while column_key(name) in taken:
             name += "_input"
         taken.add(column_key(name))
         theirs.append(name)
@@ -95,12 +95,9 @@ def read_trial(utterance: Utterance) -> tuple[Utterance, Audio, float, float]:
     """Return the utterance widened by its context, that audio, and the window within it."""
     end = None if utterance.end is None else utterance.end + _CONTEXT_AFTER
     widened = replace(utterance, start=max(utterance.start - _CONTEXT_BEFORE, 0), end=end)
-    if utterance.end is not None and utterance.end <= utterance.start:
-        raise InputError("the trial ends before its window starts.", "Check --window and the stimulus times.")
+    if utterance.end is not None and utterance.end < utterance.start + 0.04:
+        raise InputError("the trial ends as soon as its window starts.", "Check --window and the stimulus times.")
     audio = read_audio(widened, channels=True, overshoot=math.inf)
-    if utterance.start >= audio.recording_seconds:
-        cause = f"the window starts after the recording, which lasts {audio.recording_seconds:.2f} s."
-        raise InputError(cause, "Check --window, the stimulus times and --stimulus-unit.")
     last = min(audio.seconds, (utterance.end or math.inf) - widened.start)
     widened = replace(widened, end=end and widened.start + audio.seconds)
     return widened, audio, utterance.start - widened.start, last

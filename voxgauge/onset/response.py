@@ -30,8 +30,8 @@ class Response(NamedTuple):
 
 def channel_of(audio: Audio, channel: int | None) -> Audio:
     count = 1 if audio.channels is None else audio.channels.shape[1]
-    if channel is not None and channel < 1:
-        raise UsageError(f"there is no channel {channel}.", "Channels count from 1.")
+    if channel is not None and not (isinstance(channel, int | np.integer) and channel >= 1):
+        raise UsageError(f"there is no channel {channel!r}.", "Give a number, counting from 1.")
     if channel is not None and channel > count:
         raise InputError(f"the recording has no channel {channel}, only {count}.", "Channels count from 1.")
     if channel is None or audio.channels is None:
@@ -45,6 +45,8 @@ def find_response(
     """Find the first response that begins between `start` and `end`. Unlike channels are tried one by one."""
     if audio.seconds < MIN_SECONDS:
         raise InputError(f"the trial lasts only {audio.seconds:.3f} s.", "Check that the recording is whole.")
+    if start >= audio.seconds:
+        raise InputError("the window starts after the recording ends.", "Check the window and the stimulus times.")
     if channel is not None or audio.channels is None or _alike(audio.channels):
         return _respond(channel_of(audio, channel), model, start, end)._replace(channel=channel)
     numbers = range(1, audio.channels.shape[1] + 1)

@@ -11,9 +11,10 @@ from scipy.signal import butter, lfilter
 from voxgauge.arrays import Floats
 from voxgauge.corpus.augmentation import Random, coloured_noise, in_a_room, through_a_microphone
 from voxgauge.features.levels import RATE
-from voxgauge.onset import distractors
-from voxgauge.onset.distractors import log_uniform
+from voxgauge.onset import sounds
 from voxgauge.onset.labelling import Clip
+from voxgauge.onset.sounds import add, gain, log_uniform
+from voxgauge.onset.variation import varied
 
 Item = TypeVar("Item")
 
@@ -22,11 +23,11 @@ _FFT_SIZE = 40960
 _STOCK = 48
 # Each kind of sound, how often a trial has it, and its peak in decibels beside the speech's.
 _EVENTS = (
-    (distractors.lip_smack, 0.35, (-40, -3)),
-    (distractors.key_click, 0.2, (-35, 6)),
-    (distractors.thump, 0.12, (-35, 3)),
-    (distractors.trigger, 0.04, (-20, 6)),
-    (distractors.breath, 0.35, (-42, -12)),
+    (sounds.lip_smack, 0.35, (-40, -3)),
+    (sounds.key_click, 0.2, (-35, 6)),
+    (sounds.thump, 0.12, (-35, 3)),
+    (sounds.trigger, 0.04, (-20, 6)),
+    (sounds.breath, 0.35, (-42, -12)),
 )
 
 
@@ -36,74 +37,8 @@ class Simulated(NamedTuple):
     """The samples at which each stretch of speech starts and ends. The first may start before 0."""
 
 
-def _gain(random: Random, low: float, high: float) -> float:
-    return 10 ** (random.uniform(low, high) / 20)
-
-
 def _pick(stock: Sequence[Item], random: Random) -> Item:
     return stock[int(random.integers(len(stock)))]
-
-
-def _add(trial: Floats, sound: np.ndarray, start: int) -> None:
-    first, last = max(start, 0), min(start + len(sound), len(trial))
-    if first < last:
-        trial[first:last] += sound[first - start : last - start]
-
-
-def _prevoiced(clip: Clip, random: Random) -> Clip:
-    samples, onset = clip.samples, clip.onset
-    release = min(onset + int(random.uniform(0.03, 0.16) * RATE), clip.offset - RATE // 10)
-    if release > onset + 200:
-        pole = np.exp(-2 * np.pi * log_uniform(random, 80, 300) / RATE)
-        murmur = lfilter([1], np.poly([pole] * random.integers(2, 4)), samples[:release])[onset:]
-        murmur *= np.linspace(1, random.uniform(0.3, 1), len(murmur)) / (np.abs(murmur).max() + 1e-9)
-        samples[onset:release] = murmur * _gain(random, -26, -6)
-        samples[release : release + 160] += random.normal(0, _gain(random, -45, -15), 160)
-    return clip
-
-
-def _after_a_fricative(clip: Clip, random: Random) -> Clip:
-    sound, rise = distractors.frication(random)
-    length = len(sound) - int(random.uniform(0, 0.04) * RATE)
-    samples, onset = np.pad(clip.samples, (length, 0)), clip.onset + rise // 4
-    _add(samples, sound * _gain(random, -32, -8), clip.onset)
-    return clip._replace(samples=samples, onset=onset, offset=clip.offset + length)
-
-
-def _roughened(clip: Clip, random: Random) -> Clip:
-    """Add creak, or a long closure after the first sounds."""
-    samples, times = clip.samples, np.arange(len(clip.samples))
-    if random.random() < 0.4:
-        phases = np.maximum(times - clip.onset, 0) * random.uniform(40, 90) / RATE % 1
-        samples *= np.exp(-random.uniform(1, 4) * phases)
-        return clip
-    closure = min(
-        max(clip.first_phone_end, clip.onset + RATE // 12) + int(random.integers(RATE // 8)), clip.offset - 1
-    )
-    length = int(random.uniform(0.04, 0.2) * RATE)
-    samples *= np.interp(times, [closure - 300, closure, closure + 30], [_gain(random, -10, 0), 0, 1])
-    return clip._replace(samples=np.insert(samples, closure, np.zeros(length)), offset=clip.offset + length)
-
-
-def _varied(clip: Clip, random: Random) -> Clip:
-    """Change the speed, and make beginnings that English has too few of: weak, prevoiced, creaky, guttural."""
-    speed = log_uniform(random, 0.72, 1.2) if random.random() < 0.7 else 1.0
-    samples = soxr.resample(clip.samples.astype(np.float32), RATE * speed, RATE, "QQ" if speed == 1 else "LQ")
-    onset, first_end, offset = (int(position / speed) for position in clip[1:4])
-    clip, kind = (
-        clip._replace(samples=samples, onset=onset, first_phone_end=first_end, offset=offset),
-        random.random(),
-    )
-    if random.random() < 0.3:
-        clip = _roughened(clip, random)
-    if clip.voiced and kind < 0.22:
-        return _prevoiced(clip, random)
-    if clip.voiced and kind < 0.5 and onset < RATE // 20:
-        return _after_a_fricative(clip._replace(voiced=False), random)
-    if kind > 0.7:
-        corners = [first_end - 400, first_end + 100]
-        clip.samples[:] *= np.interp(np.arange(len(clip.samples)), corners, [_gain(random, -16, 0), 1])
-    return clip
 
 
 class Laboratory:
@@ -112,8 +47,8 @@ class Laboratory:
     def __init__(self, clips: Sequence[Clip], random: Random) -> None:
         self._clips = clips
         self._events = [[make(random) for _ in range(3 * _STOCK)] for make, *_ in _EVENTS]
-        self._beeps = [distractors.beep(random) for _ in range(_STOCK)]
-        self._hums = [distractors.hum(MAX_SAMPLES, random) for _ in range(_STOCK // 2)]
+        self._beeps = [sounds.beep(random) for _ in range(_STOCK)]
+        self._hums = [sounds.hum(MAX_SAMPLES, random) for _ in range(_STOCK // 2)]
         self._noises = [coloured_noise(2 * MAX_SAMPLES, RATE, random).astype(np.float32) for _ in range(_STOCK)]
         self._noises[:4] = random.standard_normal((4, 2 * MAX_SAMPLES), np.float32)
         self._responses = []
@@ -126,17 +61,17 @@ class Laboratory:
             self._responses.append(scipy.fft.rfft(response.astype(np.float32), _FFT_SIZE))
 
     def trial(self, size: int, random: Random) -> Simulated:
-        trial, clip = np.zeros(size, np.float32), _varied(_pick(self._clips, random), random)
+        trial, clip = np.zeros(size, np.float32), varied(_pick(self._clips, random), random)
         kind, onset = random.random(), int(random.uniform(0.01 * RATE, size - 0.15 * RATE))
         spans: list[tuple[int, int]] = []
         if kind < 0.15:
-            _add(trial, clip.samples[: max(clip.onset - RATE // 15, 0)], onset - clip.onset)
+            add(clip.samples[: max(clip.onset - RATE // 15, 0)], onset - clip.onset, to=trial)
         else:
             onset = -int(random.uniform(0, 0.7) * (clip.offset - clip.onset)) if kind < 0.19 else onset
             self._speak(trial, clip, onset, spans)
             if random.random() < 0.2:
-                again = _varied(_pick(self._clips, random), random)
-                again.samples[:] *= _gain(random, -8, 10)
+                again = varied(_pick(self._clips, random), random)
+                again.samples[:] *= gain(random, -8, 10)
                 self._speak(trial, again, spans[0][1] + int(random.uniform(0.15, 0.7) * RATE), spans)
         self._disturb(trial, onset, clip.voiced and bool(spans), random)
         response = _pick(self._responses, random)
@@ -144,14 +79,14 @@ class Laboratory:
         trial = scipy.fft.irfft(scipy.fft.rfft(trial, _FFT_SIZE) * response)[:size]
         trial *= scale / (np.abs(trial).max() + 1e-9)
 
-        level = _gain(random, -62, -20) if random.random() < 0.85 else _gain(random, -85, -55)
+        level = gain(random, -62, -20) if random.random() < 0.85 else gain(random, -85, -55)
         noise = _pick(self._noises, random)[random.integers(MAX_SAMPLES) :][:size] * np.float32(level)
         if random.random() < 0.3:  # a fan, a gain control or a splice changes the noise
             corners = random.integers(size) + np.array([0, log_uniform(random, 100, size)])
-            noise *= np.interp(np.arange(size), corners, random.permutation([1, _gain(random, -8, 5)]))
+            noise *= np.interp(np.arange(size), corners, random.permutation([1, gain(random, -8, 5)]))
         trial += noise
         if random.random() < 0.35:
-            trial += _pick(self._hums, random)[:size] * np.float32(min(level * _gain(random, -5, 25), 0.25))
+            trial += _pick(self._hums, random)[:size] * np.float32(min(level * gain(random, -5, 25), 0.25))
         if random.random() < 0.08:
             trial[: random.integers(max(onset, 1))] = 0
         elif spans and random.random() < 0.05:  # a noise gate, or a trimmed recording
@@ -169,32 +104,32 @@ class Laboratory:
 
     @staticmethod
     def _speak(trial: Floats, clip: Clip, onset: int, spans: list[tuple[int, int]]) -> None:
-        _add(trial, clip.samples, onset - clip.onset)
+        add(clip.samples, onset - clip.onset, to=trial)
         spans.append((onset, onset + clip.offset - clip.onset))
 
     def _disturb(self, trial: Floats, onset: int, voiced: bool, random: Random) -> None:
-        def place(stock: Sequence[np.ndarray], gain: float) -> None:
-            sound = _pick(stock, random).astype(np.float32) * np.float32(gain)
+        def place(stock: Sequence[np.ndarray], level: float) -> None:
+            sound = _pick(stock, random).astype(np.float32) * np.float32(level)
             # Most come shortly before the response. One that ran into it could not be told from a consonant.
             gap = int(
-                log_uniform(random, 0.02 + 0.1 * min(gain, 0.4) + 0.04 * (len(sound) > RATE // 8), 0.7) * RATE
+                log_uniform(random, 0.02 + 0.1 * min(level, 0.4) + 0.04 * (len(sound) > RATE // 8), 0.7) * RATE
             )
             later = onset + int(random.uniform(0.1, 1.5) * RATE)
-            _add(trial, sound, onset - gap - len(sound) if random.random() < 0.75 else later)
+            add(sound, onset - gap - len(sound) if random.random() < 0.75 else later, to=trial)
 
         for stock, (_, chance, decibels) in zip(self._events, _EVENTS):
             for _ in range(2):
                 if random.random() < chance / 2:
-                    place(stock, _gain(random, *decibels))
+                    place(stock, gain(random, *decibels))
         if random.random() < 0.3:  # real breaths and smacks, from before another word
             other = _pick(self._clips, random)
             if (size := other.onset - RATE // 15) > RATE // 10:
                 before = other.samples[:size] * np.minimum(np.arange(size)[::-1] / 300, 1)
-                place([before], min(_gain(random, -3, 15), 0.4 / (np.abs(before).max() + 1e-9)))
+                place([before], min(gain(random, -3, 15), 0.4 / (np.abs(before).max() + 1e-9)))
         if voiced and random.random() < 0.3:  # air flows before the voice starts
             sound = _pick(self._events[-1], random)
-            sound = sound[random.integers(len(sound) // 3) :] * np.float32(_gain(random, -54, -32))
-            _add(trial, sound, onset - int(random.uniform(0.015, 0.08) * RATE))
+            sound = sound[random.integers(len(sound) // 3) :] * np.float32(gain(random, -54, -32))
+            add(sound, onset - int(random.uniform(0.015, 0.08) * RATE), to=trial)
         if random.random() < 0.15:
             start = 0 if random.random() < 0.4 else int(random.uniform(-0.03, 0.3) * RATE)
-            _add(trial, _pick(self._beeps, random) * np.float32(_gain(random, -30, 6)), start)
+            add(_pick(self._beeps, random) * np.float32(gain(random, -30, 6)), start, to=trial)

@@ -1,21 +1,22 @@
 """A lab's own table of trials, such as a PsychoPy or jsPsych export. Every row is kept, in its order."""
 
 import bisect
-import itertools
 import logging
+import math
 import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from voxgauge.corpus.folder import is_audio_name, list_some, relative_name
-from voxgauge.corpus.listing import COLUMNS, FileFinder
+from voxgauge.corpus.folder import list_some, relative_name
+from voxgauge.corpus.listing import FileFinder
 from voxgauge.corpus.loader import Source, load_corpus
 from voxgauge.corpus.records import Failure, Recording, Utterance
 from voxgauge.corpus.tables import TABLE_SUFFIXES, Row, Table, column_key, read_table
 from voxgauge.errors import InputError, UsageError
+from voxgauge.onset.trial_columns import BASE64, Headings, read_trial_table
 from voxgauge.onset.trials import NO_AUDIO, Trial, Trials, Window, trials_of, windowed
 
 log = logging.getLogger(__name__)
@@ -23,23 +24,7 @@ log = logging.getLogger(__name__)
 LONGEST_TRIAL = 60.0
 """How far past its stimulus a trial of a long recording is searched, when nothing else ends it."""
 
-_STIMULUS_HEADINGS = (
-    *map("".join, itertools.product(("stimulus", "stim"), ("onset", "offset", "time"), ("ms", "s", ""))),
-    *("stimms", "estimatedstimulusonset"),
-)
-_BASE64 = re.compile(r"(data:[^,]{0,100},)?[A-Za-z0-9+/]{200}")
 _ROW_OF_TABLE = re.compile(r"(.+\.(?:csv|tsv|json))#(\d+)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Headings:
-    """The names of the table's columns, where they are not the usual ones."""
-
-    file: str | None = None
-    stimulus: str | None = None
-    word: str | None = None
-    stimulus_unit: str | None = None
-    """`ms` or `s`. By default seconds, unless the heading says milliseconds."""
 
 
 def load_trials(
@@ -72,45 +57,6 @@ def load_trials(
         raise UsageError(error.cause, error.advice) from None
 
 
-def _read(path: Path, headings: Headings, words: bool) -> Table:
-    chosen = {"file": headings.file, "stimulus": headings.stimulus, "text": headings.word}
-    usual = {
-        "file": COLUMNS["file"],
-        "stimulusms": _STIMULUS_HEADINGS,
-        "text": COLUMNS["text"],
-        "speaker": COLUMNS["speaker"],
-    }
-    table = read_table(path, {name: () for name in chosen.values() if name} | usual, required=[])
-    positions = table.positions | (
-        {"stimulus": table.positions["stimulusms"]} if "stimulusms" in table.positions else {}
-    )
-    for column, name in chosen.items():
-        if name and name not in table.positions:
-            raise InputError(f"{path} has no column '{name}'.", f"Its columns are: {list_some(table.header)}.")
-        positions |= {column: table.positions[name]} if name else {}
-    if words and "text" not in positions:
-        raise InputError(f"{path} has no column of expected words.", "Name it with --word-column.")
-    if not table.rows:
-        raise InputError(f"{path} has no trials.", "Check that it is the right file.")
-    return replace(table, positions=positions)
-
-
-def _audio_column(table: Table) -> int | None:
-    """Inline audio and PsychoPy's clips are surely responses. Another column of sound files may be stimuli."""
-
-    def holding(test: Callable[[str], object]) -> list[int]:
-        return [i for i in range(len(table.header)) if any(test(row.cells[i]) for row in table.rows)]
-
-    names = holding(is_audio_name)
-    found = [i for i in holding(_BASE64.match) if not any("data:image" in row.cells[i][:10] for row in table.rows)]
-    found = found or [i for i in names if table.header[i].endswith(".clip")]
-    found = found or ([table.positions["file"]] if "file" in table.positions else names)
-    if len(found) > 1:
-        cause = f"{table.path} has several columns of audio: {', '.join(table.header[i] for i in found)}."
-        raise InputError(cause, "Name the one that holds the responses with --file-column.")
-    return found[0] if found else None
-
-
 class _Recordings:
     """Finds the audio that a cell holds or names."""
 
@@ -119,18 +65,18 @@ class _Recordings:
         self.finder = FileFinder(audio if audio.is_dir() else audio.parent)
         self._exports: dict[str, dict[str, str]] = {}
         # jsPsych puts key presses and audio in one column.
-        self._mixed = any(_BASE64.match(table.text(row, "file")) for row in table.rows)
+        self.is_inline = any(BASE64.match(table.text(row, "file")) for row in table.rows)
 
     def of(self, row: Row) -> Recording | None:
         if "file" not in self._table.positions:
             return Recording(self._audio.stem, str(self._audio))
         cell = self._table.text(row, "file")
-        if _BASE64.match(cell):
+        if BASE64.match(cell):
             name = f"{self._table.path.name}#{row.line}"
             return Recording(name, f"{self._table.path}, row {row.line}", inline=cell)
         if found := _ROW_OF_TABLE.fullmatch(cell):  # a table that we wrote names the audio of an export so
             return Recording(cell, cell, inline=self._inline(*found.groups()))
-        if cell.lower() in ("", "none", "null", "na") or self._mixed:
+        if cell.lower() in ("", "none", "null", "na") or self.is_inline:
             return None
         path = self.finder.find_moved(cell)
         return Recording(os.path.splitext(relative_name(path, self.finder.root))[0], path)
@@ -139,34 +85,16 @@ class _Recordings:
         if name not in self._exports:
             rows = read_table(self.finder.find(name), {}, required=[]).rows
             self._exports[name] = {str(row.line): max(row.cells, key=len) for row in rows}
-        if not _BASE64.match(cell := self._exports[name].get(line, "")):
+        if not BASE64.match(cell := self._exports[name].get(line, "")):
             raise InputError(f"row {line} of {name} holds no audio.", "Use the export that the onsets came from.")
         return cell
-
-
-def _seconds_per_unit(table: Table, unit: str | None) -> float:
-    heading = table.header[table.positions["stimulus"]] if "stimulus" in table.positions else ""
-    in_ms = (
-        re.search(r"([\W_]ms\W*|Ms)$", heading.replace("MS", "ms"))
-        or column_key(heading) == "estimatedstimulusonset"
-    )
-    if unit not in (None, "s", "ms"):
-        raise UsageError(f"'{unit}' is not a unit of time.", "Give s or ms.")
-    return 0.001 if unit == "ms" or (unit is None and in_ms) else 1.0
 
 
 def _load(
     path: Path, audio: Path, headings: Headings, window: Window | None, words: bool, text: str | None
 ) -> Trials:
-    table = _read(path, headings, words)
-    if headings.file is None and (audio.is_dir() or "file" in table.positions):
-        if (position := _audio_column(table)) is None:
-            advice = "Name the column with --file-column, or for one recording: chronset AUDIO --trials TABLE."
-            raise InputError(f"{path} names no recording.", advice)
-        table = replace(table, positions=table.positions | {"file": position})
-    if not {"file", "stimulus"} & table.positions.keys():
-        raise InputError(f"{path} has no column of stimulus times.", "Name it with --stimulus-column.")
-    recordings, unit = _Recordings(table, audio), _seconds_per_unit(table, headings.stimulus_unit)
+    table, unit = read_trial_table(path, audio, headings, words=words)
+    recordings = _Recordings(table, audio)
     trials, is_marks = [], "onsetms" in map(column_key, table.header)  # marks are expected to be a sample
     for row in table.rows:
         cells, typed = tuple(row.cells[: len(table.header)]), table.text(row, "file")
@@ -188,29 +116,42 @@ def _load(
                 typed[:200] or f"row {row.line}", f"{path}, line {row.line}", error.cause, error.advice
             )
             trials.append(Trial(NO_AUDIO, typed[:200], cells=cells, failure=failure))
-    if audio.is_dir() and not is_marks and (unmatched := recordings.finder.unmatched()):
+    if renamed := sorted(recordings.finder.renamed):
+        log.warning(
+            "%s names the folder %s, and its files were found in %s instead.", path, list_some(renamed), audio
+        )
+    if audio.is_dir() and not (is_marks or recordings.is_inline) and (unmatched := recordings.finder.unmatched()):
         log.warning("%s has no row for these recordings, so they are left out: %s", path, list_some(unmatched))
     return Trials(
         tuple(_bounded(trials, window)), tuple(table.header), frozenset({str(path)}), "stimulus" in table.positions
     )
 
 
-def _bounded(trials: Sequence[Trial], window: Window | None) -> list[Trial]:
+def _bounded(trials: Sequence[Trial], window: Window | None) -> Iterator[Trial]:
     """Give each trial its window. Where trials share a recording, the next stimulus ends each."""
+    rows = Counter(trial.file for trial in trials if trial.utterance is not NO_AUDIO)
     stimuli: dict[str, list[float]] = defaultdict(list)
     for trial in trials:
         if trial.stimulus is not None:
             bisect.insort(stimuli[trial.file], trial.stimulus)
-    bounded = []
     for trial in trials:
-        utterance, times = trial.utterance, stimuli[trial.file]
-        if len(times) > 1 and trial.stimulus is None:  # a row of instructions, in a table of one long recording
-            utterance = NO_AUDIO
-        elif utterance is not NO_AUDIO:
-            origin = trial.stimulus or 0.0
-            if len(times) > 1:
-                following = times[bisect.bisect_right(times, origin) :][:1]
-                utterance = replace(utterance, end=min([*following, origin + LONGEST_TRIAL]))
-            utterance = windowed(utterance, window, origin)
-        bounded.append(replace(trial, utterance=utterance))
-    return bounded
+        utterance, times, origin = trial.utterance, stimuli[trial.file], trial.stimulus or 0.0
+        if utterance is NO_AUDIO or rows[trial.file] == 1:
+            yield replace(
+                trial, utterance=utterance if utterance is NO_AUDIO else windowed(utterance, window, origin)
+            )
+        elif not times:
+            advice = "Name the column of their stimulus times with --stimulus-column, or correct the names."
+            error = InputError(
+                f"{rows[trial.file]} rows name this recording, and none has a stimulus time.", advice
+            )
+            yield replace(trial, utterance=NO_AUDIO, failure=Failure.of(utterance, error))
+        elif trial.stimulus is None:  # an instruction screen
+            yield replace(trial, utterance=NO_AUDIO)
+        else:
+            following = times[bisect.bisect_right(times, origin) :][:1]
+            longest = window.end if window and window.end < math.inf else LONGEST_TRIAL
+            yield replace(
+                trial,
+                utterance=windowed(replace(utterance, end=min([*following, origin + longest])), window, origin),
+            )

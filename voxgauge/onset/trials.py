@@ -59,9 +59,10 @@ class Trials:
 
 
 def windowed(utterance: Utterance, window: Window | None, origin: float) -> Utterance:
-    """Put the window at `origin`. The utterance's own end stays wherever the window has none."""
+    """Put the window at `origin`. It never runs past the utterance's own end."""
     start, end = window or Window()
-    return replace(utterance, start=max(origin + start, 0), end=origin + end if end < math.inf else utterance.end)
+    end = min(origin + end, utterance.end or math.inf)
+    return replace(utterance, start=max(origin + start, 0), end=end if end < math.inf else None)
 
 
 def _file_name(utterance: Utterance) -> str:

@@ -23,7 +23,8 @@ from voxgauge.onset.marks import read_onsets
 from voxgauge.onset.model import OnsetModel
 from voxgauge.onset.published import PARTITIONS, search_thresholds
 from voxgauge.onset.response import between, channel_of, find_response
-from voxgauge.onset.trial_tables import Headings, load_trials
+from voxgauge.onset.trial_columns import Headings
+from voxgauge.onset.trial_tables import load_trials
 from voxgauge.onset.trials import NO_AUDIO
 from voxgauge.results import Cell
 from voxgauge.training.descent import Lesson, descend

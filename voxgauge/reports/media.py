@@ -9,6 +9,7 @@ import soundfile
 from PIL import Image
 
 from voxgauge.arrays import Floats
+from voxgauge.features.contours import Prosody
 from voxgauge.features.spectra import Filterbank
 
 RATE = 16000
@@ -40,3 +41,20 @@ def spectrogram_base64(samples: Floats) -> str:
     buffer = io.BytesIO()
     Image.fromarray((255 * shades).astype(np.uint8)).save(buffer, "JPEG", quality=55)
     return _encoded(buffer)
+
+
+def contour_paths(prosody: Prosody) -> dict[str, object]:
+    """SVG paths of pitch, on a log scale, and energy, in a box that is one unit a frame wide and 100 high."""
+    voiced = prosody.f0 > 0
+    low, high = (prosody.f0[voiced].min() / 1.15, prosody.f0.max() * 1.15) if voiced.any() else (100, 200)
+    heights = 100 - 100 * np.log(np.maximum(prosody.f0, low) / low) / np.log(high / low)
+    pitch = (f"{'L' if t and voiced[t - 1] else 'M'}{t + 0.5} {heights[t]:.1f}" for t in np.flatnonzero(voiced))
+    energy = (f"L{t + 0.5} {y:.0f}" for t, y in enumerate(np.clip(25 - 1.5 * prosody.energy, 0, 100).tolist()))
+    outline = f"M0 100{''.join(energy)}V100"
+    return {
+        "frames": len(voiced),
+        "pitch": "".join(pitch),
+        "energy": outline,
+        "low": round(low),
+        "high": round(high),
+    }

@@ -109,6 +109,8 @@ def path_under(folder: Path, name: str, suffix: str) -> Path:
 def _textgrid_paths(target: str | Path, corpus: Corpus) -> dict[str, Path] | None:
     """Return each recording's TextGrid, or None if the target is of another kind."""
     path, names = Path(target), {utterance.recording.name for utterance in corpus.utterances}
+    if str(target) == "-":
+        raise UsageError("- is not a file's name.", "Leave --out out, and the table goes to standard output.")
     if path.suffix.lower() == ".textgrid":
         if len(names) > 1:
             raise UsageError(

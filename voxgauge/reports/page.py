@@ -12,13 +12,15 @@ from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
 from voxgauge.pronunciation.scoring import PASS_MARK, Scores
-from voxgauge.reports.media import RATE, flac_base64, spectrogram_base64
+from voxgauge.prosody.analysis import Analysis
+from voxgauge.reports.media import RATE, contour_paths, flac_base64, spectrogram_base64
 from voxgauge.reports.templating import template
 from voxgauge.results import Result
 
 MAX_AUDIO_SECONDS = 2 * 3600
 """About 170 MB of page. Later recordings keep their scores, without sound or picture."""
 
+_TEXT_TIERS = ("words", "phones", "modality", "clauses", "phrases")
 _SECTIONS = "<!-- sections -->"
 
 
@@ -61,7 +63,7 @@ def page(
             number=len(entries),
             name=recordings[utterance.name] if share else utterance.name,
             speaker=speakers[utterance.speaker] if share and utterance.speaker else utterance.speaker or "",
-            text=" ".join(word.label for word in tiers.get("words", tiers["phones"])),
+            text=" ".join(item.label for item in next((tiers[name] for name in _TEXT_TIERS if name in tiers), [])),
             scores=(scores.mean, sum(p.verdict != "correct" for p in scores.phones), len(scores.phones))
             if scores
             else None,
@@ -72,7 +74,9 @@ def page(
         media = None if share or audio_seconds > MAX_AUDIO_SECONDS else _media(result)
         audio_seconds += result.seconds if media else 0
         left_out += media is None
-        sections.write(section.render(entry=entry, result=result, scores=scores, tiers=tiers, media=media))
+        contours = contour_paths(result.prosody) if isinstance(result, Analysis) else None
+        shown = {"scores": scores, "tiers": tiers, "media": media, "contours": contours}
+        sections.write(section.render(entry=entry, result=result, **shown))
 
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as sections:
         yield add

@@ -11,6 +11,17 @@ def log_uniform(random: Random, low: float, high: float) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
+def gain(random: Random, low_db: float, high_db: float) -> float:
+    return 10 ** (random.uniform(low_db, high_db) / 20)
+
+
+def add(sound: np.ndarray, start: int, *, to: np.ndarray) -> None:
+    """Add as much of the sound as fits."""
+    first, last = max(start, 0), min(start + len(sound), len(to))
+    if first < last:
+        to[first:last] += sound[first - start : last - start]
+
+
 def _unit(sound: np.ndarray) -> np.ndarray:
     return (sound / np.abs(sound).max()).astype(np.float32)
 
@@ -68,6 +79,32 @@ def frication(random: Random) -> tuple[np.ndarray, int]:
     ), rise
 
 
+def vowel(random: Random) -> np.ndarray:
+    """Pulses through formants, from steady to hoarse."""
+    size, knots = int(log_uniform(random, 0.15, 1.6) * RATE), np.linspace(0, 1, random.integers(2, 5))
+    glide = np.interp(np.linspace(0, 1, size), knots, random.normal(0, 0.15 * random.random() ** 2, len(knots)))
+    phases = (
+        np.cumsum(log_uniform(random, 75, 330) * 2**glide * random.normal(1, 0.2 * random.random() ** 2, size))
+        / RATE
+    )
+    sound = (
+        np.diff(phases % 1, prepend=1)
+        if random.random() < 0.5
+        else np.diff(np.cos(np.pi * (phases % 1)), prepend=-1)
+    )
+    sound = lfilter(
+        [1],
+        [1, -random.uniform(0.8, 0.99)],
+        sound + sound.std() * gain(random, -50, -10) * random.normal(size=size),
+    )
+    formants = random.uniform([250, 850, 2200, 3300], [950, 2300, 3200, 4400])
+    for hertz in formants[: random.choice([0, 2, 3, 3, 4, 4])]:
+        pole = np.exp((-np.pi * random.uniform(50, 200) + 2j * np.pi * hertz) / RATE)
+        sound = lfilter([1, -0.5 * random.random()], np.poly([pole, pole.conjugate()]).real, sound)
+    corners = [0, log_uniform(random, 5, 500), size - log_uniform(random, 50, 1500), size]
+    return _unit(sound * np.interp(np.arange(size), corners, [0.1, 1, random.uniform(0.4, 1), 0]))
+
+
 def trigger(random: Random) -> np.ndarray:
     return np.ones(int(log_uniform(random, 0.001, 0.2) * RATE), np.float32) * random.choice([-1, 1])
 
@@ -75,7 +112,9 @@ def trigger(random: Random) -> np.ndarray:
 def beep(random: Random) -> np.ndarray:
     size, pitch = int(log_uniform(random, 0.03, 0.6) * RATE), log_uniform(random, 250, 3500)
     phases = 2 * np.pi * pitch * np.arange(size) / RATE
-    harmonics = np.arange(1, 7900 / pitch, random.integers(1, 3))[: 1 if random.random() < 0.6 else None]
+    harmonics = np.arange(1, 7900 / pitch, random.integers(1, 3))[
+        : 1 if random.random() < 0.6 or pitch < 380 else None
+    ]
     sound = np.sin(np.outer(phases, harmonics)) @ harmonics ** -random.uniform(1, 2)
     ramp = np.minimum(np.arange(size), np.arange(size)[::-1]) / log_uniform(random, 1, 500)
     return _unit(sound * np.minimum(ramp, 1) * np.exp(-np.linspace(0, random.choice([0, 0, 0, 5]), size)))

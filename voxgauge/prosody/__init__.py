@@ -1,0 +1,1 @@
+"""Prosody: pitch, stress, phrases, word boundaries and sentence modality."""
