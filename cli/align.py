@@ -17,6 +17,7 @@ def align(
     out: o.Out = None,
     model: o.ModelName = "english",
     lexicon: o.LexiconFile = None,
+    accent: o.Accent = None,
     text: o.Text = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
@@ -37,6 +38,6 @@ def align(
     corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
     corpus = corpus.shard(*o.parse_shard(shard))
     outcomes = align_corpus(
-        corpus, load_model(model, lexicon=lexicon), features=o.open_features(features), jobs=jobs
+        corpus, load_model(model, lexicon=lexicon, accent=accent), features=o.open_features(features), jobs=jobs
     )
     o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share, ctm_tier.value)))

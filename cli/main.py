@@ -9,7 +9,20 @@ from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
-from voxgauge.cli import align, data, decode, evaluate, features, onsets, phones, prosody, recipe, score, train
+from voxgauge.cli import (
+    align,
+    data,
+    decode,
+    evaluate,
+    features,
+    onsets,
+    phones,
+    prosody,
+    recipe,
+    score,
+    summary,
+    train,
+)
 from voxgauge.cli.options import group
 
 from voxgauge import __version__
@@ -17,6 +30,7 @@ from voxgauge.errors import VoxgaugeError
 
 app = group("Measure speech. To score pronunciation, see pv-score --help; for speech onsets, chronset --help.")
 app.command("score")(score.score)
+app.command("summary")(summary.summary)
 app.command("align")(align.align)
 app.command("decode")(decode.decode)
 for _module in phones, onsets, prosody, data, features, train, evaluate, recipe:

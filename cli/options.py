@@ -39,6 +39,9 @@ LexiconFile = Annotated[
     Path | None,
     typer.Option("--lexicon", metavar="FILE", help="Pronunciations that replace or add to the model's."),
 ]
+Accent = Annotated[
+    str | None, typer.Option("--accent", metavar="NAME", help="Also accept this accent as correct: non-rhotic.")
+]
 Text = Annotated[str | None, typer.Option("--text", metavar="TEXT", help="What is said in every recording.")]
 Tier = Annotated[
     str | None, typer.Option("--tier", metavar="NAME", help="The TextGrid tier that holds the transcript.")

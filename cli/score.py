@@ -31,7 +31,10 @@ def _inputs_and_text(arguments: list[str]) -> tuple[list[str], str | None]:
             return True
         # After a recording, a plain word is its text even if a folder has that name.
         plain_word = os.path.isfile(first) and argument.isalpha()
-        return not plain_word and (os.path.exists(argument) or ("/" in argument and " " not in argument))
+        is_ipa = os.path.isfile(first) and argument.count("/") == 2 and argument[0] == argument[-1] == "/"
+        return not plain_word and (
+            os.path.exists(argument) or ("/" in argument and " " not in argument and not is_ipa)
+        )
 
     count = next((index for index, argument in enumerate(rest, 1) if not is_input(argument)), len(arguments))
     return arguments[:count], " ".join(arguments[count:]) if arguments[count:] else None
@@ -42,6 +45,7 @@ def score(
     out: o.Out = None,
     model: o.ModelName = "english",
     lexicon: o.LexiconFile = None,
+    accent: o.Accent = None,
     text: o.Text = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
@@ -69,5 +73,5 @@ def score(
         )
     corpus = load_corpus(source, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
     corpus = corpus.shard(*o.parse_shard(shard))
-    outcomes = score_corpus(corpus, load_model(model, lexicon=lexicon), jobs=jobs)
+    outcomes = score_corpus(corpus, load_model(model, lexicon=lexicon, accent=accent), jobs=jobs)
     o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share)))

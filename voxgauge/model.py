@@ -56,11 +56,14 @@ class Model:
         return replace(self, bands=tuple(by_reach[reach] for reach in sorted(by_reach, reverse=True)))
 
 
-def load_model(name: str | Path = "english", *, lexicon: str | Path | None = None) -> Model:
+def load_model(
+    name: str | Path = "english", *, lexicon: str | Path | None = None, accent: str | None = None
+) -> Model:
     """Load a bundled model by its name, or any model by its folder. `lexicon` overrides its pronunciations."""
     with opened_model(name, "phones", FORMAT_VERSION) as stored:
         model = _read(*stored)
-    return model if lexicon is None else replace(model, language=model.language.with_lexicon(lexicon))
+    language = model.language if lexicon is None else model.language.with_lexicon(lexicon)
+    return replace(model, language=language if accent is None else language.with_accent(accent))
 
 
 def load_language(source: str | Path, *, code: str | None = None) -> Language:

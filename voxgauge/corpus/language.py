@@ -5,17 +5,20 @@ import math
 import re
 import unicodedata
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from voxgauge.corpus.ipa import is_vowel, read_ipa
 from voxgauge.corpus.letter_to_sound import LetterToSound, train_letter_to_sound
 from voxgauge.corpus.lexicon import SILENCE, Entries, Lexicon, Pronunciation, read_lexicon, word_key
 from voxgauge.corpus.records import Utterance
 from voxgauge.corpus.textfile import composed
 from voxgauge.corpus.transcript import split_words
 from voxgauge.errors import InputError, UsageError
+
+_IPA = re.compile(r"(?<!\S)/([^/\s][^/]*)/(?!\w)")
 
 MAX_PHONES = 1000
 MAX_TRANSCRIPT_CHARACTERS = 50_000
@@ -41,6 +44,7 @@ class Language:
     code: str | None = None
     """The language whose number rules apply, such as `en`."""
     overrides: Entries = field(default_factory=dict)
+    non_rhotic: bool = False
 
     @classmethod
     def from_lexicon(cls, path: str | Path) -> "Language":
@@ -55,8 +59,24 @@ class Language:
 
     def with_lexicon(self, path: str | Path) -> "Language":
         """Return the language with the words of this file replacing, or added to, its own."""
-        entries = read_lexicon(path, resolve=lambda phone: self.phones[self.phone_index(phone)])
+        entries = read_lexicon(path, resolve=self._resolve)
         return replace(self, overrides=self.overrides | entries)
+
+    def _resolve(self, written: str) -> str:
+        try:
+            return self.phones[self.phone_index(written)]
+        except InputError:
+            if written.isascii() and written[0] not in "/[" and not re.fullmatch("[a-z]", written):
+                raise
+            return " ".join(read_ipa(written, self.phones[1:]))
+
+    def with_accent(self, accent: str) -> "Language":
+        """Return the language with the accent's pronunciations accepted beside its own."""
+        if accent != "non-rhotic" or not {"R", "ER", "AH"} <= set(self.phones):
+            raise UsageError(
+                f"this model has no accent '{accent}'.", "English has non-rhotic. Use --lexicon for others."
+            )
+        return replace(self, non_rhotic=True)
 
     @functools.cached_property
     def pronunciations(self) -> Mapping[str, list[Pronunciation]]:
@@ -96,12 +116,21 @@ class Language:
                 ExpectedWord(word_key(label), (Variant(tuple(map(self.phone_index, phones))),))
                 for label, phones in zip(text.split(), utterance.phones, strict=True)
             ]
-        if not (words := split_words(text, self.pronunciations, self.code)):
+        words = []
+        for index, part in enumerate(_IPA.split(text)):
+            words += (
+                [f"/{x}/" for x in part.split()]
+                if index % 2
+                else split_words(part, self.pronunciations, self.code)
+            )
+        if not words:
             raise InputError("the transcript has no words.", "Type what should be said.")
         return [self._words.get(word) or self._words.setdefault(word, self.look_up(word)) for word in words]
 
     def look_up(self, word: str) -> ExpectedWord:
         listed = variants = self.pronunciations.get(word)
+        if not variants and word[0] == word[-1] == "/":
+            listed = variants = [Pronunciation(tuple(read_ipa(word, self.phones[1:])))]
         if not variants and self.code == "en":  # English accents are optional, as in naïve
             listed = variants = self.pronunciations.get(
                 re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
@@ -111,6 +140,21 @@ class Language:
                 cause = f"'{word[:80]}' is not in the lexicon, and its spelling gives no pronunciation."
                 raise InputError(cause, "Correct it, add it with --lexicon, or use a --model of its language.")
             variants = [Pronunciation(guess)]
+        if self.non_rhotic:
+            forms = {form: p for phones, p in variants for form in (phones, *_without_r(phones))}
+            variants = [Pronunciation(*pair) for pair in forms.items()]
         top = max(variant.probability for variant in variants)
         weighted = (Variant(tuple(map(self.phone_index, phones)), math.log(p / top)) for phones, p in variants)
         return ExpectedWord(word, tuple(weighted), guessed=not listed)
+
+
+def _without_r(phones: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Where no vowel follows, R goes or becomes a schwa, as in "here", and ER loses its colour."""
+    for glide in False, True:
+        form: list[str] = []
+        for phone, following in zip(phones, [*phones[1:], "sil"]):
+            if phone not in ("R", "ER") or is_vowel(following):
+                form.append(phone)
+            elif phone == "ER" or not form or (glide and form[-1] not in ("AA", "AO")):
+                form.append("AH")
+        yield tuple(form)

@@ -106,7 +106,7 @@ def _parse(path: Path) -> Iterator[tuple[int, str, float, list[str]]]:
 
 
 def read_lexicon(path: str | Path, *, resolve: Callable[[str], str] | None = None) -> Entries:
-    """Read a lexicon. `resolve` maps each phone to a model's, and raises `InputError` for an unknown one.
+    """Read a lexicon. `resolve` maps each phone to a model's phones, and raises `InputError` for an unknown one.
 
     Without it, ARPAbet loses its stress digits. Any other phone set keeps its digits, which may be tones.
     """
@@ -120,7 +120,7 @@ def read_lexicon(path: str | Path, *, resolve: Callable[[str], str] | None = Non
         resolve = lambda phone: phone.rstrip("012")  # noqa: E731
     for number, word, probability, phones in parsed:
         try:
-            spoken = tuple((resolve or str)(phone) for phone in phones if phone.lower() not in _NOT_SPEECH)
+            spoken = tuple(" ".join((resolve or str)(x) for x in phones if x.lower() not in _NOT_SPEECH).split())
         except InputError as error:
             raise UsageError(f"{path}, line {number}: {error.cause}", error.advice) from None
         if spoken:

@@ -43,7 +43,7 @@ class PhoneScore(NamedTuple):
     gop: float
 
 
-COLUMNS = ("utt", *PhoneScore._fields)
+COLUMNS = ("utt", *PhoneScore._fields, "speaker", "session")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Scores:
         return [list(phones) for _, phones in itertools.groupby(self.phones, key=lambda phone: phone.word_index)]
 
     def rows(self) -> Iterator[tuple[Cell, ...]]:
-        return ((self.utterance.name, *phone) for phone in self.phones)
+        said = self.utterance
+        return ((said.name, *phone, said.speaker, said.session) for phone in self.phones)
 
     def tiers(self) -> dict[str, list[Interval]]:
         return {

@@ -1,0 +1,49 @@
+"""Reading back the tables that `pv-score` wrote, with any verdicts that a listener has corrected."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from voxgauge.corpus.records import Recording, Utterance
+from voxgauge.corpus.tables import Row, Table, read_table
+from voxgauge.errors import InputError
+from voxgauge.pronunciation.scoring import COLUMNS, PhoneScore, Scores, Verdict
+
+_REQUIRED = ("utt", "word_index", "word", "phone_index", "phone", "start", "end", "score", "verdict")
+
+
+def _phone(table: Table, row: Row) -> PhoneScore:
+    cells: dict[str, Any] = {name: table.text(row, name) or None for name in PhoneScore._fields}
+    cells |= {name: table.number(row, name) for name in ("word_index", "phone_index", "start", "end", "score")}
+    cells["verdict"] = (cells["verdict"] or "").lower()
+    if any(cells[name] is None for name in _REQUIRED[1:]) or table.overflows(row):
+        raise InputError(
+            f"{table.path}, line {row.line}: a cell is missing, or one is too many.", "Correct the row."
+        )
+    if cells["verdict"] not in get_args(Verdict):
+        cause = f"{table.path}, line {row.line}: '{cells['verdict']}' is not a verdict."
+        raise InputError(cause, f"Write one of: {', '.join(get_args(Verdict))}.")
+    indexes = {name: int(cells[name]) for name in ("word_index", "phone_index")}
+    return PhoneScore(**cells | indexes | {"posterior": 0.0, "gop": 0.0})
+
+
+def read_scores(paths: Sequence[Path], *, speaker: str | None = None) -> list[Scores]:
+    """`speaker` is for rows that name none. With several tables, each is a session unless its rows name one."""
+    found = []
+    for path in paths:
+        table = read_table(path, dict.fromkeys(COLUMNS, ()), required=_REQUIRED)
+        rows = sorted(table.rows, key=lambda row: table.text(row, "utt"))
+        for name, group in itertools.groupby(rows, key=lambda row: table.text(row, "utt")):
+            mine = list(group)
+            phones = sorted((_phone(table, row) for row in mine), key=lambda p: (p.word_index, p.phone_index))
+            if len({(p.word_index, p.phone_index) for p in phones}) < len(phones):
+                raise InputError(f"{path} lists a phone of {name} twice.", "Keep each session in its own table.")
+            session = table.text(mine[0], "session") or (path.stem if len(paths) > 1 else None)
+            utterance = Utterance(name, Recording(name, str(path)), session=session)
+            utterance = replace(utterance, speaker=table.text(mine[0], "speaker") or speaker)
+            found.append(Scores(utterance, phones[-1].end - phones[0].start, tuple(phones), ()))
+    if not found:
+        raise InputError(f"{paths[0]} holds no scores.", "Give a table from pv-score.")
+    return found

@@ -1,0 +1,165 @@
+"""Phone scores summed up by word, utterance, session and sound. Shares are percentages.
+
+`low` and `high` are Wilson's 95% interval, so few examples show as a wide range. It covers the number of examples
+only, and not the model's own mistakes.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from voxgauge.corpus.ipa import is_vowel
+from voxgauge.errors import UsageError
+from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
+from voxgauge.pronunciation.scoring import PhoneScore, Scores
+from voxgauge.results import Cell
+
+Spelling = Callable[[str], str]
+Rows = Iterator[tuple[Cell, ...]]
+
+PAUSE_SECONDS = 0.25
+_POSITIONS = ("initial", "medial", "final")
+_Z = 1.96
+
+
+class Share(NamedTuple):
+    count_: int
+    correct: int
+    percent: float | None
+    low: float | None
+    high: float | None
+
+    @classmethod
+    def of(cls, phones: Iterable[PhoneScore]) -> "Share":
+        verdicts = [phone.verdict == "correct" for phone in phones]
+        if not (count := len(verdicts)):
+            return cls(0, 0, None, None, None)
+        share, pull = sum(verdicts) / count, _Z**2 / count
+        middle, spread = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
+        low, high = (abs(round(100 * (middle + side * spread) / (1 + pull), 1)) for side in (-1, 1))
+        return cls(count, sum(verdicts), round(100 * share, 1), low, high)
+
+
+def _consonants(phones: Iterable[PhoneScore]) -> Share:
+    return Share.of(phone for phone in phones if not is_vowel(phone.phone))
+
+
+def _mean(phones: Sequence[PhoneScore]) -> float | None:
+    return round(sum(phone.score for phone in phones) / len(phones), 3) if phones else None
+
+
+def _has(scores: Scores, doubt: str) -> bool:
+    return doubt in (scores.phones[0].note or "")
+
+
+def _who(scores: Scores) -> tuple[Cell, ...]:
+    return scores.utterance.name, scores.utterance.speaker, scores.utterance.session
+
+
+def _in_order(text: str | None) -> list[tuple[int, str]]:
+    """week2 comes before week10."""
+    return [(int(part[:99]), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", text or "")]
+
+
+def _as_heard(phone: PhoneScore, spell: Spelling) -> list[str]:
+    heard = {"correct": phone.phone, "substituted": phone.heard or "?", "distorted": "?"}.get(phone.verdict)
+    return [spell(label) for label in (phone.inserted, heard) if label]
+
+
+def by_word(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    for scores in scored:
+        for word in scores.words:
+            expected = " ".join(spell(phone.phone) for phone in word)
+            heard = " ".join(label for phone in word for label in _as_heard(phone, spell))
+            figures = _mean(word), min(phone.score for phone in word), len(word) - Share.of(word).correct
+            yield (
+                *_who(scores),
+                word[0].word_index,
+                word[0].word,
+                word[0].start,
+                word[-1].end,
+                *figures,
+                expected,
+                heard,
+            )
+
+
+def by_utterance(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    for scores in scored:
+        said = [phone for phone in scores.phones if phone.verdict != "deleted"]
+        gaps = (round(after[0].start - word[-1].end, 3) for word, after in zip(scores.words, scores.words[1:]))
+        pauses, syllables = [gap for gap in gaps if gap >= PAUSE_SECONDS], sum(is_vowel(p.phone) for p in said)
+        seconds = scores.phones[-1].end - scores.phones[0].start
+        rates = (
+            round(syllables / span, 2) if said and span > 0 else None for span in (seconds, seconds - sum(pauses))
+        )
+        doubt = next((doubt for doubt in (NO_SPEECH, MISMATCH) if _has(scores, doubt)), None)
+        timing = (*rates, len(pauses), round(sum(pauses), 3)) if said else (None,) * 4
+        yield *_who(scores), _mean(scores.phones), *_consonants(scores.phones)[:3], *timing, doubt
+
+
+def _by_speaker(scored: Sequence[Scores], *, sessions: bool) -> list[tuple[str, str | None, list[Scores]]]:
+    if unknown := [scores.utterance.name for scores in scored if not scores.utterance.speaker]:
+        advice = (
+            "Run pv-score with a speaker column or --pattern '{speaker}/*'. For one person, pass --speaker NAME."
+        )
+        raise UsageError(f"who spoke is not known for {len(unknown)} recordings, such as {unknown[0]}.", advice)
+    groups = defaultdict(list)
+    for scores in scored:
+        groups[str(scores.utterance.speaker), scores.utterance.session if sessions else None].append(scores)
+    return [(*key, groups[key]) for key in sorted(groups, key=lambda key: list(map(_in_order, key)))]
+
+
+def by_session(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    for speaker, session, group in _by_speaker(scored, sessions=True):
+        spoken = [scores for scores in group if not _has(scores, NO_SPEECH)]
+        phones = [phone for scores in spoken for phone in scores.phones]
+        counts = len(spoken), len(group) - len(spoken), sum(_has(scores, MISMATCH) for scores in spoken)
+        yield speaker, session, *counts, _mean(phones), *_consonants(phones)
+
+
+def by_phone(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    for speaker, _, group in _by_speaker(scored, sessions=False):
+        places = defaultdict(list)
+        for word in (word for scores in group if not _has(scores, NO_SPEECH) for word in scores.words):
+            # A consonant of a cluster counts as initial or final if no vowel lies between it and the word's edge.
+            vowels = [index for index, phone in enumerate(word) if is_vowel(phone.phone)] or [len(word)]
+            for index, phone in enumerate(word):
+                initial, final = index == 0 or index < vowels[0], index == len(word) - 1 or index > vowels[-1]
+                places[phone.phone, 0 if initial else 2 if final else 1].append(phone)
+        for (label, place), phones in sorted(places.items(), key=lambda item: (Share.of(item[1]).high, item[0])):
+            errors = Counter(_error(phone, spell) for phone in phones if phone.verdict != "correct").most_common(1)
+            usual = [
+                f"{spell(label)} {what}, {n} of {len(phones)}, word-{_POSITIONS[place]}" for what, n in errors
+            ]
+            yield speaker, spell(label), _POSITIONS[place], *Share.of(phones), usual[0] if usual else None
+
+
+def _error(phone: PhoneScore, spell: Spelling) -> str:
+    if phone.verdict == "substituted" and phone.heard not in (None, phone.phone):
+        return f"heard as {spell(str(phone.heard))}"
+    return "left out" if phone.verdict == "deleted" else phone.verdict
+
+
+_WHO = ("utt", "speaker", "session")
+_PCC = ("consonants", "consonants_correct", "pcc")
+SUMMARIES: dict[str, tuple[tuple[str, ...], Callable[[Sequence[Scores], Spelling], Rows]]] = {
+    "word": (
+        (*_WHO, "word_index", "word", "start", "end", "score", "lowest", "wrong", "expected", "heard"),
+        by_word,
+    ),
+    "utterance": (
+        (*_WHO, "score", *_PCC, "speaking_rate", "articulation_rate", "pauses", "pause_seconds", "note"),
+        by_utterance,
+    ),
+    "session": (
+        ("speaker", "session", "recordings", "silent", "doubtful", "score", *_PCC, "low", "high"),
+        by_session,
+    ),
+    "phone": (
+        ("speaker", "phone", "position", "count", "correct", "percent", "low", "high", "usual_error"),
+        by_phone,
+    ),
+}
