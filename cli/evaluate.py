@@ -177,10 +177,16 @@ def words(
 ) -> None:
     """Word error rate against the transcripts of INPUT, and each further table's difference from the first."""
     from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.records import Corpus, Failure
+    from voxgauge.errors import InputError
     from voxgauge.metrics.word_errors import COLUMNS, read_words, word_error_rows
     from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read, so none runs
+    advice = "Put what is said in a .txt file of the same name, or in a table's text column."
+    missing = InputError("the recording has no transcript.", advice)
+    checked = (u if u.text is not None else Failure.of(u, missing) for u in corpus.utterances)
+    corpus = Corpus.of([*corpus.failures, *checked], corpus.files)
     rows = word_error_rows({title: read_words(path) for title, path in _titled(tables)}, corpus, language)
     write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[*map(str, tables), *corpus.files])
     report_failures(corpus.failures, out or (), overwrite=overwrite)

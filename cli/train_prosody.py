@@ -8,19 +8,15 @@ from voxgauge.cli import options as o
 
 from voxgauge.errors import UsageError
 
-Intervals = Annotated[
-    list[Path] | None,
-    typer.Option(
-        metavar="TABLE_OR_DIR",
-        help="A table from align, or a folder of TextGrids. May be repeated. Default: TextGrids beside the audio.",
-    ),
-]
+_INTERVALS_HELP = "A table from align, or a folder of TextGrids. Default: TextGrids beside the audio."
 
 
 def boundaries(
     source: o.Inputs,
     out: o.ModelOut,
-    intervals: Intervals = None,
+    intervals: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help=_INTERVALS_HELP + " One, or one for each input.")
+    ] = None,
     word_tier: Annotated[
         str, typer.Option(metavar="NAME", help="The tier whose boundaries are learned.")
     ] = "words",
@@ -43,9 +39,14 @@ def boundaries(
     from voxgauge.prosody.training import train_boundaries
 
     check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{start_from}/model.json"])
+    if intervals and len(intervals) not in (1, len(source)):
+        raise UsageError(
+            "the --intervals do not pair with the inputs.", "Give one for all, or one for each in order."
+        )
+    parts = [[path] for path in source] if intervals and len(intervals) > 1 else [source]
+    corpora = (load_corpus(part, run_commands=run_commands, transcripts=False) for part in parts)
     model, failures = train_boundaries(
-        load_corpus(source, run_commands=run_commands, transcripts=False),
-        Annotations(intervals or ()),
+        list(zip(corpora, map(Annotations, intervals) if intervals else [Annotations()])),
         word_tier=word_tier,
         phrase_tier=phrase_tier,
         start=None if start_from == "none" else load_prosody_model(start_from),
@@ -65,7 +66,7 @@ def modality(
     clause_tier: Annotated[
         str | None, typer.Option(metavar="NAME", help="Learn from the labelled clauses of this tier instead.")
     ] = None,
-    intervals: Intervals = None,
+    intervals: Annotated[Path | None, typer.Option(metavar="PATH", help=_INTERVALS_HELP)] = None,
     jobs: o.Jobs = 0,
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -85,7 +86,7 @@ def modality(
         )
     check_folder_replaceable(out, overwrite=overwrite)
     corpus = load_corpus(source, run_commands=run_commands, transcripts=not by_tier)
-    given = Annotations(intervals or ()) if by_tier else read_labels(labels or source, label_column)
+    given = Annotations(intervals) if by_tier else read_labels(labels or source, label_column)
     model, failures = train_modality(corpus, given, tier=clause_tier or "clauses", jobs=jobs)
     save_prosody_model(model, out, overwrite=overwrite)
     o.finish_writing(out, failures, overwrite)

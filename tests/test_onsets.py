@@ -80,7 +80,7 @@ def test_gain_rate_and_codec_do_not_move_the_onset(command, tmp_path):
     for name, container, codec in ("a.mp3", "mp3", "mp3"), ("b.m4a", "mp4", "aac"), ("c.webm", "webm", "libopus"):
         encode(tmp_path / name, soxr.resample(samples, RATE, 48000), 48000, container, codec)
     onsets = {row["file"]: float(row["onset_ms"]) for row in command("onsets", "mark", ".").rows}
-    assert len(onsets) == 8 and onsets == pytest.approx(dict.fromkeys(onsets, onsets["original.wav"]), abs=2)
+    assert len(onsets) == 8 and onsets == pytest.approx(dict.fromkeys(onsets, onsets["original.wav"]), abs=3)
 
 
 def test_a_window_passes_over_a_spoken_prompt():

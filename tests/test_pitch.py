@@ -4,7 +4,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 from pitch_signals import KINDS, RATE, known_pitch, pitch_errors, voiced
-from support import record
+from support import demo_samples, record
 
 from voxgauge import find_pitch
 from voxgauge.corpus.audio import Audio
@@ -42,6 +42,15 @@ def test_two_voices_in_one_recording_keep_their_own_octaves():
     )
     f0 = find_pitch(np.concatenate([man, np.zeros(1600), infant]), RATE).f0
     np.testing.assert_allclose(f0[5:195], 95, rtol=0.02), np.testing.assert_allclose(f0[215:-5], 520, rtol=0.02)
+
+
+def test_hum_in_the_pauses_and_a_bang_leave_the_voice_as_it_was():
+    speech = np.pad(demo_samples(), (2 * RATE, 0))
+    hum = demo_samples().std() * 0.14 * np.sin(2 * np.pi * 60 * np.arange(len(speech)) / RATE)
+    bang = np.pad(np.random.default_rng(0).normal(0, 10, 3200), (0, len(speech) - 3200))
+    for noise in hum, bang:
+        gross, voicing = pitch_errors(find_pitch(speech + noise, RATE).f0, find_pitch(speech, RATE).f0)
+        assert gross == 0 and voicing < 0.05
 
 
 def test_silence_and_noise_are_unvoiced():

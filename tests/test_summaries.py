@@ -69,6 +69,7 @@ def test_ipa_is_read_as_clinicians_write_it(english):
     phones = english.language.phones[1:]
     assert all(read_ipa(to_ipa(phone), phones) == [phone] for phone in phones)
     assert read_ipa("/ˈt͡ʃʰɜːtʃ.əz/", phones) == ["CH", "ER", "CH", "AH", "Z"]
+    assert read_ipa("/ˈkɔːt.ʃn̩/", phones) == ["K", "AO", "T", "SH", "AH", "N"]
     assert read_ipa("kaːta", ["k", "a", "aː", "t"]) == ["k", "aː", "t", "a"]
     with pytest.raises(voxgauge.InputError, match="ɬ"):
         read_ipa("ɬan", phones)

@@ -1,7 +1,6 @@
 """Labelled stretches of time, from a table as `align` writes it or from a folder of TextGrids."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 
 from voxgauge.corpus.folder import relative_name
@@ -15,11 +14,11 @@ Tiers = dict[tuple[str, str], list[Interval]]
 
 
 def read_intervals(path: str | Path) -> tuple[Tiers, dict[str, str]]:
-    """Read a table or a folder of TextGrids. Return the intervals, and the speakers if a column gives them."""
-    if Path(path).is_dir():
+    """Read a table, or TextGrids. Return the intervals, and the speakers if a column gives them."""
+    if (alone := Path(path).suffix.lower() == ".textgrid") or Path(path).is_dir():
         grids = {
-            relative_name(f.with_suffix(""), path): f
-            for f in Path(path).rglob("*")
+            relative_name(f.with_suffix(""), Path(path).parent if alone else path): f
+            for f in ([Path(path)] if alone else Path(path).rglob("*"))
             if f.suffix.lower() == ".textgrid"
         }
         return {
@@ -44,17 +43,14 @@ def read_intervals(path: str | Path) -> tuple[Tiers, dict[str, str]]:
 
 
 class Annotations:
-    """Finds an utterance's intervals in the given tables and folders, or else in the TextGrid beside its audio."""
+    """Finds an utterance's intervals in the given table or folder, or else in the TextGrid beside its audio."""
 
-    def __init__(self, sources: Sequence[str | Path] = ()) -> None:
-        self._given = bool(sources)
-        self._tiers: Tiers = {}
-        for source in sources:
-            self._tiers |= read_intervals(source)[0]
+    def __init__(self, source: str | Path | None = None) -> None:
+        self._tiers = None if source is None else read_intervals(source)[0]
 
     def get(self, utterance: Utterance, tier: str, seconds: float) -> list[Interval]:
         """Return them with times from the utterance's start, and without marks for pauses."""
-        if self._given:
+        if self._tiers is not None:
             keys = [(name, tier.lower()) for name in (utterance.name, utterance.recording.name)]
             found = next((self._tiers[key] for key in keys if key in self._tiers), [])
         else:

@@ -14,7 +14,8 @@ _ARPABET = {
     "T": "t ɾ", "TH": "θ", "Y": "j", "ZH": "ʒ", **{letter: letter.lower() for letter in "BDFKMNPSVWZ"},
 }  # fmt: skip
 _VOWELS = "aeiouyæɐɑɒɔəɘɚɛɜɝɞɤɨɪøœɵɶʉʊʌʏɯ"
-_PROSODIC_MARKS = re.compile("[ˈˌ'./\\[\\]]")
+_BREAKS = "ˈˌ'./[]"
+_SYLLABIC = re.compile("(.)[\u0329\u030d]")
 _DETAIL = re.compile("[ːˑ:ʰ\u0361\u035c]")
 
 
@@ -31,10 +32,16 @@ def read_ipa(text: str, phones: Sequence[str]) -> list[str]:
     """Split a word into these phones, longest first. Length and aspiration count only if the phones have them."""
     symbols = {symbol: phone for phone in phones for symbol in _ARPABET.get(phone, phone).split()}
     pattern = "|".join([*map(re.escape, sorted(symbols, key=len, reverse=True)), "."])
-    rest = _PROSODIC_MARKS.sub("", unicodedata.normalize("NFC", text))
+    rest = unicodedata.normalize("NFC", text)
+    if "ə" in symbols and not any(map(_SYLLABIC.search, symbols)):
+        rest = _SYLLABIC.sub(r"ə\1", rest)
     if not any(map(_DETAIL.search, symbols)):
         rest = _DETAIL.sub("", rest)
-    found = [symbol for symbol in re.findall(pattern, rest) if symbol in symbols or not _DETAIL.match(symbol)]
+    found = [
+        symbol
+        for symbol in re.findall(pattern, rest)
+        if symbol in symbols or not (symbol in _BREAKS or _DETAIL.match(symbol))
+    ]
     if unknown := [symbol for symbol in found if symbol not in symbols] or ([] if found else [text]):
         known = " ".join(map(to_ipa, phones))
         raise InputError(f"the model has no phone '{unknown[0]}', in {text}.", f"Its phones are: {known}.")

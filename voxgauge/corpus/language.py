@@ -124,7 +124,7 @@ class Language:
                 else split_words(part, self.pronunciations, self.code)
             )
         if not words:
-            raise InputError("the transcript has no words.", "Type what should be said.")
+            raise InputError("the transcript has no words.", "Type what should be said; put IPA between slashes.")
         return [self._words.get(word) or self._words.setdefault(word, self.look_up(word)) for word in words]
 
     def look_up(self, word: str) -> ExpectedWord:

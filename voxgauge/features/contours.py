@@ -8,9 +8,8 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Floats
 from voxgauge.corpus.audio import Audio
-from voxgauge.features.mfcc import speech_level
 from voxgauge.features.periodicity import HOP, RATE
-from voxgauge.features.pitch import FRAME_SHIFT, track_pitch
+from voxgauge.features.pitch import FRAME_SHIFT, track_pitch, voice_level
 from voxgauge.features.spectra import Filterbank
 
 RANGE_DB = 50.0
@@ -32,8 +31,8 @@ class Prosody(NamedTuple):
 
     def relative(self, powers: Floats) -> Floats:
         """Turn powers into decibels against the speech level, with a soft floor."""
-        level = speech_level(self.powers.sum(axis=0) + np.float32(1e-20))[0]
-        return 10 * np.log10(powers / np.float32(level) + np.float32(10 ** (-RANGE_DB / 10)))
+        level = voice_level(self.powers.sum(axis=0), self.f0 > 0)
+        return 10 * np.log10(powers / level + np.float32(10 ** (-RANGE_DB / 10)))
 
     @property
     def energy(self) -> Floats:

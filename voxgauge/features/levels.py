@@ -19,6 +19,7 @@ _COARSE_EDGES = (0, 180, 550, 1100, 1900, 3100, 4900, 6700, 8000)
 DIMENSION = 2 * _FINE_BANDS + STEPS_PER_FRAME * (len(_COARSE_EDGES) - 2)
 
 _RANGE = 1e-8
+_SCALE = 0.3
 _BLOCK_FRAMES = 4
 _FLOOR_QUANTILE = 0.15
 
@@ -62,5 +63,10 @@ def band_levels(samples: Floats) -> Floats:
     levels[:_FINE_BANDS] += 0.5
     levels[2 * _FINE_BANDS :] += 0.5
     np.log(levels, out=levels)
-    levels *= 0.3
+    levels *= _SCALE
     return levels.T
+
+
+def decibels_over_noise(levels: Floats) -> Floats:
+    """How far each frame's strongest band stands above the noise floor."""
+    return levels[:, :_FINE_BANDS].max(axis=1) * np.float32(10 / np.log(10) / _SCALE)

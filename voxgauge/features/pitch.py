@@ -17,7 +17,8 @@ from voxgauge.kernels.cache import kernel
 
 FRAME_SHIFT = HOP / RATE
 
-_LOUD_DB = 12.0
+_LOUD_DB, _BANG = 12.0, 8.0
+_MAINS_HZ, _HUM_FRAMES = (60, 100, 120), 25
 _SUSTAINED_FRAMES, _SUSTAINED_CORRELATION = 18, 0.7
 
 
@@ -32,8 +33,8 @@ class Weights(NamedTuple):
     """What a candidate gains, in units of its correlation. Chosen on synthetic voices and training speakers."""
 
     salience: float = 0.7
-    purity: float = 0.02
-    per_octave_up: float = 0.03
+    purity: float = 0.01
+    per_octave_up: float = 0.04
     unvoiced: float = 0.68
     quiet_from_db: float = 18.0
     per_quiet_db: float = 0.08
@@ -54,8 +55,28 @@ def track_pitch(audio: Audio) -> Pitch:
     return choose_pitch(*pitch_candidates(samples / np.float32(peak)), Weights())
 
 
+def voice_level(powers: Floats, periodic: Bools) -> np.float32:
+    """The speech level, leaving out bangs: frames far louder than any periodic one."""
+    loudest = np.sort(powers[periodic])[-3:]
+    kept = powers[powers <= _BANG * loudest[0]] if len(loudest) == 3 else powers
+    return np.float32(speech_level(kept + np.float32(1e-20))[0])
+
+
+def _without_hum(candidates: Candidates, quiet: Bools) -> Candidates:
+    """A note at a mains frequency that fills the quiet frames is no voice."""
+    frequencies, clear = candidates.frequencies[quiet], candidates.correlations[quiet] > 0.6
+    for hertz in _MAINS_HZ:
+        near = np.abs(frequencies - hertz) < 0.015 * hertz
+        if np.count_nonzero(near & clear) > max(_HUM_FRAMES, 0.3 * len(frequencies)):
+            frequencies[np.abs(frequencies - hertz) < 0.05 * hertz] = 0
+    cleaned = candidates.frequencies.copy()
+    cleaned[quiet] = frequencies
+    return candidates._replace(frequencies=cleaned)
+
+
 def choose_pitch(candidates: Candidates, powers: Floats, weights: Weights) -> Pitch:
-    return Pitch(*_choose(*candidates, powers / np.float32(speech_level(powers[0])[0]), *weights))
+    powers = powers / voice_level(powers[0], candidates.correlations.max(axis=1) > 0.75)
+    return Pitch(*_choose(*_without_hum(candidates, powers[0] < 0.1), powers, *weights))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Precision and recall of detected word boundaries, matched one to one. Times are seconds."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.arrays import Bools, Doubles, Longs
+from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.intervals import Tiers
 from voxgauge.corpus.records import Interval
 from voxgauge.corpus.tables import read_table
@@ -16,6 +18,8 @@ from voxgauge.errors import InputError, UsageError
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.prosody.candidates import Candidates, match_boundaries
 from voxgauge.results import Cell
+
+log = logging.getLogger(__name__)
 
 COLUMNS = (
     *("detector", "tolerance_ms", "boundaries", "precision_at_60", "low", "high", "top_recall"),
@@ -85,8 +89,14 @@ def evaluate_detections(
     names = sorted(
         {name for found in detections.values() for name in found if spoken(reference.get((name, tier), []))}
     )
-    if not names:
-        raise UsageError(f"the reference has no tier '{tier}' for these utterances.", "Compare the utt columns.")
+    for title, found in detections.items():
+        if not found.keys() & set(names):
+            advice = "Compare their names. For segments, the reference is the table from 'align --tier'."
+            raise UsageError(f"the reference has no tier '{tier}' for any utterance of {title}.", advice)
+        if unknown := sorted(found.keys() - set(names)):
+            log.warning("These of %s have no reference, and are left out: %s", title, list_some(unknown))
+    if spare := len({name for name, kind in reference if kind == tier} - set(names)):
+        log.warning("%d utterances of the reference are in no table, and are left out.", spare)
     truth, nothing = (
         [spoken(reference[name, tier]) for name in names],
         Detections(Candidates(*np.empty((2, 0))), np.empty(0, bool)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.arrays import Doubles, Floats
-from voxgauge.features.levels import HOP, RATE, STEPS_PER_FRAME, band_levels
+from voxgauge.features.levels import HOP, RATE, STEPS_PER_FRAME, band_levels, decibels_over_noise
 
 FRAME = HOP / RATE
 STEP = FRAME / STEPS_PER_FRAME
@@ -17,9 +17,9 @@ PAUSE_SECONDS = 0.25
 
 _SUREST_FRAMES = 6
 _PART_CERTAINTY, _STRETCH_CERTAINTY = 0.6, 0.9
+_FAINT_DB, _FAINT_CERTAINTY = 19.0, 0.995
 _REACH = 0.3
 _TOLERANCE = 0.02
-_SMOOTHING = np.hanning(13)
 
 
 class Stretch(NamedTuple):
@@ -47,21 +47,34 @@ class Hearing:
     """Each frame's probability of being speech."""
     onset_logits: Doubles
     """For each step of 2 ms."""
-    origin: float
+    framing: Framing
 
     @classmethod
     def of(cls, framing: Framing, network: Convolutions) -> "Hearing":
         outputs = network(framing.levels).astype(np.float64)
-        return cls(0.5 + 0.5 * np.tanh(0.5 * outputs[:, 0]), outputs[:, 1:].ravel(), framing.origin)
+        return cls(0.5 + 0.5 * np.tanh(0.5 * outputs[:, 0]), outputs[:, 1:].ravel(), framing)
+
+    @property
+    def origin(self) -> float:
+        return self.framing.origin
 
     @property
     def end(self) -> float:
         return self.origin + len(self.speech) * FRAME
 
+    def _frames(self, start: float, end: float) -> slice:
+        return slice(*(max(round((time - self.origin) / FRAME), 0) for time in (start, end)))
+
     def certainty(self, start: float, end: float) -> float:
         """The mean probability of speech in the likeliest frames between two times."""
-        first, last = (max(round((time - self.origin) / FRAME), 0) for time in (start, end))
-        return float(np.sort(self.speech[first:last])[-_SUREST_FRAMES:].sum()) / _SUREST_FRAMES
+        return float(np.sort(self.speech[self._frames(start, end)])[-_SUREST_FRAMES:].sum()) / _SUREST_FRAMES
+
+    def _is_response(self, stretch: Stretch) -> bool:
+        """A faint sound needs more certainty: with nothing louder to compare, a breath can pass for speech."""
+        if not _STRETCH_CERTAINTY <= stretch.certainty < _FAINT_CERTAINTY:
+            return stretch.certainty >= _FAINT_CERTAINTY
+        decibels = decibels_over_noise(self.framing.levels[self._frames(stretch.start, stretch.end)])
+        return bool(np.sort(decibels)[-_SUREST_FRAMES:].mean() > _FAINT_DB)
 
     def stretches(self) -> list[Stretch]:
         edges = np.flatnonzero(np.diff(self.speech > 0.5, prepend=False, append=False))
@@ -73,7 +86,7 @@ class Hearing:
                 found[-1] = Stretch(found[-1].start, end, max(found[-1].certainty, certainty))
             else:
                 found.append(Stretch(start, end, certainty))
-        return [stretch for stretch in found if stretch.certainty >= _STRETCH_CERTAINTY]
+        return list(filter(self._is_response, found))
 
     def _posterior(self, stretch: Stretch, after: float) -> tuple[Doubles, Doubles]:
         ends = after, min(stretch.start + _REACH, stretch.end)
@@ -82,10 +95,10 @@ class Hearing:
         return self.origin + (np.arange(first, first + len(weights)) + 0.5) * STEP, weights / weights.sum()
 
     def onset(self, stretch: Stretch, after: float = 0.0) -> float:
-        """Return the centre of the likeliest cluster of onsets around the stretch's start."""
+        """Return the centre of the cluster of onsets that holds the median, around the stretch's start."""
         times, weights = self._posterior(stretch, max(after, stretch.start - _REACH))
-        onset = times[np.convolve(weights, _SMOOTHING)[len(_SMOOTHING) // 2 :][: len(times)].argmax()]
-        for _ in range(2):
+        onset = times[np.searchsorted(np.cumsum(weights), 0.5)]
+        for _ in range(3):
             near = weights * np.exp(-0.5 * ((times - onset) / 0.012) ** 2)
             onset = near @ times / near.sum()
         return float(onset)

@@ -25,14 +25,17 @@ def _phone(table: Table, row: Row) -> PhoneScore:
     if cells["verdict"] not in get_args(Verdict):
         cause = f"{table.path}, line {row.line}: '{cells['verdict']}' is not a verdict."
         raise InputError(cause, f"Write one of: {', '.join(get_args(Verdict))}.")
-    indexes = {name: int(cells[name]) for name in ("word_index", "phone_index")}
-    return PhoneScore(**cells | indexes | {"posterior": 0.0, "gop": 0.0})
+    cells |= {name: int(cells[name]) for name in ("word_index", "phone_index")}
+    cells.update(posterior=0.0, gop=0.0)
+    return PhoneScore(**cells)
 
 
 def read_scores(paths: Sequence[Path], *, speaker: str | None = None) -> list[Scores]:
     """`speaker` is for rows that name none. With several tables, each is a session unless its rows name one."""
     found = []
+    distinct = len({path.stem for path in paths}) == len(paths)
     for path in paths:
+        title = path.stem if distinct else str(path.with_suffix(""))
         table = read_table(path, dict.fromkeys(COLUMNS, ()), required=_REQUIRED)
         rows = sorted(table.rows, key=lambda row: table.text(row, "utt"))
         for name, group in itertools.groupby(rows, key=lambda row: table.text(row, "utt")):
@@ -40,7 +43,7 @@ def read_scores(paths: Sequence[Path], *, speaker: str | None = None) -> list[Sc
             phones = sorted((_phone(table, row) for row in mine), key=lambda p: (p.word_index, p.phone_index))
             if len({(p.word_index, p.phone_index) for p in phones}) < len(phones):
                 raise InputError(f"{path} lists a phone of {name} twice.", "Keep each session in its own table.")
-            session = table.text(mine[0], "session") or (path.stem if len(paths) > 1 else None)
+            session = table.text(mine[0], "session") or (title if len(paths) > 1 else None)
             utterance = Utterance(name, Recording(name, str(path)), session=session)
             utterance = replace(utterance, speaker=table.text(mine[0], "speaker") or speaker)
             found.append(Scores(utterance, phones[-1].end - phones[0].start, tuple(phones), ()))

@@ -105,6 +105,9 @@ def _linear(inputs: Doubles, classes: Longs, c: float) -> Doubles:
 
 def _stacked(parts: Sequence[tuple[Doubles, float]], classes: Longs) -> Doubles:
     """Fit each part alone, and weigh the parts by how they do on sentences that they did not see."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
     folds = np.empty(len(classes), int)
     for label in np.unique(classes):  # neighbours in a corpus are alike, so they stay together
         members = np.flatnonzero(classes == label)
@@ -114,9 +117,18 @@ def _stacked(parts: Sequence[tuple[Doubles, float]], classes: Longs) -> Doubles:
         for fold in np.unique(folds):
             weights = _linear(inputs[folds != fold], classes[folds != fold], c)
             unseen[folds == fold, index] = inputs[folds == fold] @ weights[:-1] + weights[-1]
-    top = _linear(unseen.reshape(len(classes), -1), classes, 0.1)
-    mixed = [_linear(inputs, classes, c) @ mix for (inputs, c), mix in zip(parts, np.split(top[:-1], len(parts)))]
-    return np.vstack([*(weights[:-1] for weights in mixed), top[-1] + sum(weights[-1] for weights in mixed)])
+    shares = 1 / (np.bincount(classes)[classes] * unseen.shape[2])
+
+    def cost(mix: Doubles) -> float:
+        logits = np.tensordot(unseen, mix[: len(parts)], (1, 0)) + mix[len(parts) :]
+        misses = -log_softmax(logits, axis=1)[np.arange(len(classes)), classes]
+        return float(shares @ misses + ((mix - plain) ** 2).sum() / len(classes))
+
+    plain = np.append(np.ones(len(parts)), np.zeros(unseen.shape[2]))
+    mix = minimize(cost, plain, bounds=[(0.1, 5)] * len(parts) + [(-5, 5)] * unseen.shape[2]).x
+    mixed = [_linear(inputs, classes, c) * weight for (inputs, c), weight in zip(parts, mix)]
+    biases = mix[len(parts) :] + sum(weights[-1] for weights in mixed)
+    return np.vstack([*(weights[:-1] for weights in mixed), biases])
 
 
 def fit_modality(

@@ -1,5 +1,6 @@
 """Training prosody models from labelled intervals."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.intervals import Annotations
+from voxgauge.corpus.lexicon import SILENCE
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.contours import Contours, Prosody, measure_prosody
@@ -64,8 +66,7 @@ def _held_out(examples: Sequence[_Example]) -> np.ndarray:
 
 
 def train_boundaries(
-    corpus: Corpus,
-    annotations: Annotations,
+    corpora: Sequence[tuple[Corpus, Annotations]],
     *,
     word_tier: str = "words",
     phrase_tier: str | None = None,
@@ -74,7 +75,7 @@ def train_boundaries(
 ) -> tuple[ProsodyModel, list[Failure]]:
     """Train the detector and the phrase HMMs. With no `phrase_tier`, phrases are bootstrapped from the words."""
 
-    def tiers_of(utterance: Utterance, prosody: Prosody) -> list[list[Interval]]:
+    def tiers_of(annotations: Annotations, utterance: Utterance, prosody: Prosody) -> list[list[Interval]]:
         seconds = len(prosody.f0) * FRAME_SHIFT
         words = annotations.get(utterance, word_tier, seconds)
         return [
@@ -82,7 +83,8 @@ def train_boundaries(
             annotations.get(utterance, phrase_tier, seconds) if phrase_tier else bootstrap_phrases(prosody, words),
         ]
 
-    examples, failures = _examples(corpus, tiers_of, jobs)
+    loaded = [_examples(corpus, functools.partial(tiers_of, given), jobs) for corpus, given in corpora]
+    examples, failures = [x for found, _ in loaded for x in found], [x for _, failed in loaded for x in failed]
     if (boundaries := sum(len(example.tiers[0]) - 1 for example in examples)) < _MIN_BOUNDARIES:
         raise UsageError(
             f"there are only {boundaries} boundaries to learn from.", "Give connected speech, and more of it."
@@ -119,6 +121,8 @@ def train_modality(
             return [labels.get(utterance, tier, len(prosody.f0) * FRAME_SHIFT)]
         if not (label := labels.get(utterance.name)):
             raise InputError("the recording has no label.", "Fill in its cell, or leave it out.")
+        if label.lower() == SILENCE:
+            raise UsageError(f"the label '{label}' is kept for silence.", "Rename it.")
         first, last = prosody.speech_span()
         return [[Interval(first * FRAME_SHIFT, last * FRAME_SHIFT, label)]]
 

@@ -81,15 +81,16 @@ class WordSearch:
         )
         arcs = (scale * np.asarray(x, float) for x in (graph.stay, graph.advance, graph.final))
         bounds = (firsts * topology.states_per_phone).astype(np.int32)
-        self._lexicon: tuple[Any, ...] = graph.columns, *arcs, bounds, owners, weights, topology.states_per_phone
         self._bigram = _bigram(ngrams, self.labels, penalty)
+        lexicon = graph.columns, *arcs, bounds, owners, weights, topology.states_per_phone
+        self._tables: tuple[Any, ...] = *lexicon, *self._bigram
 
     def __call__(self, log_likelihoods: Floats, *, beam: float, lattice_beam: float) -> Arcs | None:
         """Return the arcs within `lattice_beam` of the best path, or None if no path ends with the audio."""
         if log_likelihoods.shape[1:] != self.states.shape:
             raise ValueError("there must be one column of log-likelihoods for each state")
         scaled = np.ascontiguousarray(log_likelihoods * np.float32(self._scale), np.float32)
-        entries, scores = _search(scaled, *(*self._lexicon, *self._bigram, beam))
+        entries, scores = _search(scaled, beam, *self._tables)
         kept = _within_beam(entries, scores, len(scaled), *self._bigram, lattice_beam)
         words, starts, spoken_ends, ends = entries[kept].T
         return Arcs(words, starts, spoken_ends, ends, scores[kept, 1]) if kept.any() else None
@@ -98,6 +99,7 @@ class WordSearch:
 @kernel
 def _search(
     log_likelihoods: Floats,
+    beam: float,
     columns: Ints,
     stay: Doubles,
     advance: Doubles,
@@ -112,7 +114,6 @@ def _search(
     offsets: Ints,
     followers: Ints,
     weights: Doubles,
-    beam: float,
 ) -> tuple[Ints, Doubles]:
     """Return each word end as (word, start, spoken end, end), with its (total, acoustic) score."""
     length, size = len(log_likelihoods), len(columns)
