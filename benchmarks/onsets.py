@@ -1,9 +1,9 @@
 """Time `chronset` on 2-second trials beside Silero VAD, and its published method beside the plain formulas.
 
-usage: onsets.py RECORDINGS SILERO_ONNX
+usage: onsets.py RECORDINGS SILERO_DIR
 
 RECORDINGS is a folder of 16 kHz single words, such as VoxAngeles; each is brought to two seconds by repeating its
-first 150 ms. SILERO_ONNX is silero_vad.onnx from the silero-vad package, and onnxruntime must be installed.
+first 150 ms. SILERO_DIR is the silero-vad package's data folder, and onnxruntime must be installed.
 """
 
 import csv
@@ -19,7 +19,7 @@ from timing import BIN, median_cost, print_header, print_row, run_once
 from voxgauge import is_audio_name, run_script
 
 PEERS = Path(__file__).with_name("onset_peers.py")
-FOR_THE_FORMULAS = 24
+FOR_THE_FORMULAS = 40
 
 
 def onsets(path: Path) -> np.ndarray:
@@ -46,11 +46,16 @@ def main(recordings: Path, silero: Path) -> None:
         print_header(
             "Method and peer", "Trials", "Peer CPU s", "Our CPU s", "Ratio", "Our trials a second", "Peak MB"
         )
-        for folder, peer in ("hundreds", "silero"), ("thousands", "silero"), ("few", "formulas"):
-            command: list[object] = [sys.executable, PEERS, silero if peer == "silero" else peer, work / folder]
-            theirs = run_once([*command, work / "theirs.tsv"]).cpu_seconds
-            cost = median_cost(ours(folder, "--method", "learned" if peer == "silero" else "chronset"))
-            title = "Default, Silero VAD" if peer == "silero" else "Published, plain NumPy"
+        usual, whole = silero / "silero_vad.onnx", silero / "silero_vad_16k_sequence.onnx"
+        for title, peer, folder in [
+            ("Default, Silero's usual model", usual, "hundreds"),
+            ("Default, Silero's whole-file model", whole, "hundreds"),
+            ("Default, Silero's usual model", usual, "thousands"),
+            ("Default, Silero's whole-file model", whole, "thousands"),
+            ("Published, plain NumPy", "formulas", "few"),
+        ]:
+            theirs = run_once([sys.executable, PEERS, peer, work / folder, work / "theirs.tsv"]).cpu_seconds
+            cost = median_cost(ours(folder, "--method", "chronset" if peer == "formulas" else "learned"))
             figures = theirs, cost.cpu_seconds, theirs / cost.cpu_seconds, round(sizes[folder] / cost.cpu_seconds)
             print_row(title, sizes[folder], *figures, round(cost.peak_mb))
         same = np.isclose(onsets(work / "ours.tsv"), onsets(work / "theirs.tsv"), rtol=0, atol=2, equal_nan=True)

@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.signal
 
+from voxgauge import Interval
+
 RATE = 16000
 KINDS = ("vowel", "sawtooth", "tone", "no fundamental", "strong second harmonic")
 
@@ -58,3 +60,19 @@ def pitch_errors(found, truth):
     """Return the share of frames that both call voiced and that are over 20% off, and of wrong voicing."""
     both = (found > 0) & (truth > 0)
     return np.mean(np.abs(found[both] / truth[both] - 1) > 0.2), np.mean((found > 0) != (truth > 0))
+
+
+SHAPES = {"fall": (4, -3), "rise": (-3, 4), "floating": (0, 0)}
+
+
+def speak(shapes, random, stress_db=8):
+    """Each word has two or three syllables, a loud first one, and a contour in semitones."""
+    semitones, levels, words, at = [np.zeros(3200)], [np.zeros(3200)], [], 3200
+    for shape in shapes:
+        sizes = random.integers(2400, 3200, random.integers(2, 4))
+        levels += [np.hanning(size) ** 0.5 * 10 ** (stress_db / 20 * (k == 0)) for k, size in enumerate(sizes)]
+        semitones.append(np.linspace(*SHAPES[shape], sizes.sum()))
+        words.append(Interval(at / RATE, (at := at + sizes.sum()) / RATE, shape))
+    phases = 2 * np.pi * np.cumsum(random.uniform(100, 220) * 2 ** (np.concatenate(semitones) / 12)) / RATE
+    sound = np.pad(np.concatenate(levels) * sum(np.sin(n * phases) / n for n in range(1, 9)), (0, 3200))
+    return 0.1 * sound + random.normal(0, 5e-4, len(sound)), words

@@ -6,7 +6,7 @@ import sklearn.metrics
 from browser_support import needs_browser, opened
 from hypothesis import given
 from hypothesis import strategies as st
-from pitch_signals import RATE
+from pitch_signals import RATE, SHAPES, speak
 from support import DEMO, TINY, demo_samples, read_rows, record
 
 import voxgauge
@@ -17,21 +17,6 @@ from voxgauge.corpus.textgrid import format_textgrid, read_tiers
 from voxgauge.features.contours import measure_prosody
 from voxgauge.prosody.bootstrapping import bootstrap_phrases
 from voxgauge.prosody.candidates import Candidates, match_boundaries
-
-SHAPES = {"fall": (4, -3), "rise": (-3, 4), "floating": (0, 0)}
-
-
-def speak(shapes, random, stress_db=8):
-    """Each word has two or three syllables, a loud first one, and a contour in semitones."""
-    semitones, levels, words, at = [np.zeros(3200)], [np.zeros(3200)], [], 3200
-    for shape in shapes:
-        sizes = random.integers(2400, 3200, random.integers(2, 4))
-        levels += [np.hanning(size) ** 0.5 * 10 ** (stress_db / 20 * (k == 0)) for k, size in enumerate(sizes)]
-        semitones.append(np.linspace(*SHAPES[shape], sizes.sum()))
-        words.append(Interval(at / RATE, (at := at + sizes.sum()) / RATE, shape))
-    phases = 2 * np.pi * np.cumsum(random.uniform(100, 220) * 2 ** (np.concatenate(semitones) / 12)) / RATE
-    sound = np.pad(np.concatenate(levels) * sum(np.sin(n * phases) / n for n in range(1, 9)), (0, 3200))
-    return 0.1 * sound + random.normal(0, 5e-4, len(sound)), words
 
 
 def corpus(folder, count, seed, words=4):

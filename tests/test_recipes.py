@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pitch_signals import speak
 from support import DEMO, ROOT, SENTENCE, SHARED, demo_samples, needs_shared, parse_table, read_rows, record
 
 import voxgauge
@@ -118,3 +119,26 @@ def test_isolated_telephone_words_score_above_the_wrong_word():
         )
     right, wrong = np.transpose(means)
     assert right.mean() > 0.7 and wrong.mean() < 0.35
+
+
+def test_the_modality_recipe_holds_each_speaker_apart(tmp_path):
+    random, rows = np.random.default_rng(0), ["Filename,Speaker,Kind"]
+    for index in range(24):
+        shape = ["rise", "fall"][index % 2]
+        record(tmp_path / f"{index}.wav", speak(["floating", shape], random)[0], text=None)
+        rows.append(f"{index}.wav,{'ab'[index // 12]},{shape}")
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    done = run(ROOT / "recipes/modality/run.sh", "--corpus", "t.csv", "--label-column", "kind", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    work = tmp_path / "work/modality"
+    assert {row["speaker"] for row in read_rows(work / "data/group_1_train.tsv")} == {"b"}
+    assert "| 24     | 1.000 |" in (work / "results.md").read_text() and (work / "final/model.json").exists()
+
+
+def test_the_chronset_program_tunes_and_marks_without_a_heavy_library():
+    assert "chronset tune [OPTIONS]" in run("chronset", "tune", "--help").stdout
+    done = run("chronset", DEMO / "sheep.flac", PYTHONPROFILEIMPORTTIME="1")
+    assert [row["status"] for row in parse_table(done.stdout)] == ["ok"]
+    assert not any(
+        f" {name}\n" in done.stderr for name in ("sklearn", "matplotlib", "scipy.signal", "av", "jinja2")
+    )

@@ -24,7 +24,7 @@ _WORD_COLUMNS = ("word_said", "word_score", "word_note")
 # Audio around the window shows the room, and whether speech runs over its edges.
 _CONTEXT_BEFORE, _CONTEXT_AFTER = 0.5, 1.5
 _WORD_MARGIN = 0.15
-_WORD_PASS_MARK = 0.5
+_WORD_PASS_MARK = 0.65
 
 
 @dataclass(frozen=True)

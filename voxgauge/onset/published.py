@@ -64,14 +64,18 @@ def published_onset(features: Floats, thresholds: Sequence[float]) -> float:
 
 
 @kernel
-def _spread(frames: Floats, bounds: Longs, marks: Doubles, trials: Longs, thresholds: Doubles) -> float:
-    """The standard deviation of the differences from the marks. No onset counts as one at the trial's end."""
-    total = squares = 0.0
-    for trial in trials:
+def _errors(frames: Floats, bounds: Longs, marks: Doubles, trials: Longs, thresholds: Doubles) -> Doubles:
+    """The differences from the marks. No onset counts as one at the trial's end."""
+    errors = np.empty(len(trials))
+    for index, trial in enumerate(trials):
         onset = _onset(frames[bounds[trial] : bounds[trial + 1]], thresholds)
-        error = (onset if onset >= 0 else bounds[trial + 1] - bounds[trial]) - marks[trial]
-        total, squares = total + error, squares + error * error
-    return np.sqrt(max(squares / len(trials) - (total / len(trials)) ** 2, 0.0))
+        errors[index] = (onset if onset >= 0 else bounds[trial + 1] - bounds[trial]) - marks[trial]
+    return errors
+
+
+def capped_error(errors: Doubles) -> float:
+    """The mean size of the errors, in which a gross or missing one counts as 50 ms."""
+    return float(np.fmin(np.abs(errors), 50).mean())
 
 
 def search_thresholds(
@@ -85,10 +89,10 @@ def search_thresholds(
         random = np.random.default_rng([seed, partition])
         trials = np.sort(random.permutation(len(marks))[: round(0.8 * len(marks))])
         best, steps, idle = np.array(_START), np.full(6, 0.05), 0
-        spread = _spread(*data, trials, best)
+        spread = _errors(*data, trials, best).std()
         for feature in random.integers(6, size=_ITERATIONS):
             tried = [np.clip(best + sign * steps[feature] * np.eye(6)[feature], 0, 1) for sign in (1, -1)]
-            spreads = [_spread(*data, trials, thresholds) for thresholds in tried]
+            spreads = [_errors(*data, trials, thresholds).std() for thresholds in tried]
             better = min(spreads) < spread
             if better:
                 best, spread = tried[np.argmin(spreads)], min(spreads)
@@ -99,6 +103,6 @@ def search_thresholds(
 
     found = with_progress(map_pieces(descend, range(partitions), jobs=jobs), partitions, "Searching")
     candidates = [*map(np.array, THRESHOLDS.values()), *found]
-    return tuple(
-        min(candidates, key=lambda thresholds: _spread(*data, np.arange(len(marks)), thresholds)).tolist()
-    )
+    # A few gross errors rule the standard deviation, so the least of it can be worse on most trials.
+    errors = (_errors(*data, np.arange(len(marks)), thresholds) for thresholds in candidates)
+    return tuple(candidates[np.argmin([capped_error(each - np.median(each)) for each in errors])].tolist())

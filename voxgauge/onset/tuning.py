@@ -21,7 +21,7 @@ from voxgauge.onset.fitting import Example, lesson_of
 from voxgauge.onset.marking import read_trial
 from voxgauge.onset.marks import read_onsets
 from voxgauge.onset.model import OnsetModel
-from voxgauge.onset.published import PARTITIONS, search_thresholds
+from voxgauge.onset.published import PARTITIONS, capped_error, search_thresholds
 from voxgauge.onset.response import between, channel_of, find_response
 from voxgauge.onset.trial_columns import Headings
 from voxgauge.onset.trial_tables import load_trials
@@ -33,7 +33,6 @@ log = logging.getLogger(__name__)
 
 MIN_MARKS, MAX_MARKS = 20, 2000
 _MIN_SPEAKERS = 5
-_ERROR_CAP_MS = 50
 _STEPS, _RATE, _TRIALS_PER_STEP = 200, 5e-4, 16
 _AROUND_SECONDS = 1.0
 
@@ -77,7 +76,9 @@ def tune(
     fitted, held_out = _split(trials, 0.2)
     if model.thresholds is None:
         inner, check = _split(fitted, 0.25)
-        plain, learned = (_cost(_errors(fit(model, inner, jobs), check, jobs)) for fit in (_shifted, _retimed))
+        plain, learned = (
+            capped_error(_errors(fit(model, inner, jobs), check, jobs)) for fit in (_shifted, _retimed)
+        )
         tuned = (_retimed if learned < 0.95 * plain else _shifted)(model, fitted, jobs)
     else:
         measure = lambda trial: multitaper_features(between(*trial[:3]), trial.audio.rate)  # noqa: E731
@@ -150,14 +151,10 @@ def _errors(model: OnsetModel, trials: Sequence[_Marked], jobs: int) -> Doubles:
     ]
 
 
-def _cost(errors: Doubles) -> float:
-    return float(np.fmin(np.abs(errors), _ERROR_CAP_MS).mean())
-
-
 def _shifted(model: OnsetModel, trials: Sequence[_Marked], jobs: int) -> OnsetModel:
     """Raters differ from each other most by a constant."""
     errors = _errors(model, trials, jobs)
-    shift = min([0.0, *(-errors[~np.isnan(errors)]).round(1).tolist()], key=lambda ms: _cost(errors + ms))
+    shift = min([0.0, *(-errors[~np.isnan(errors)]).round(1).tolist()], key=lambda ms: capped_error(errors + ms))
     return replace(model, shift_ms=round(model.shift_ms + shift, 1))
 
 

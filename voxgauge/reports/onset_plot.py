@@ -38,7 +38,5 @@ def plot_onsets(pairs: Pairs, groupings: list[str], path: Path, *, overwrite: bo
             by_group.plot(np.clip(np.median(found), -_LIMIT_MS, _LIMIT_MS), row, "|", color="k", markersize=22)
     by_group.axvline(0, color="0.7", linewidth=0.8, zorder=0)
     by_group.set_yticks(range(len(groups)), list(groups))
-    by_group.set(
-        xlabel=f"Onset less reference (ms, cut at {_LIMIT_MS}); | is the median", ylim=(len(groups) - 0.5, -0.5)
-    )
+    by_group.set(xlabel=f"Error (ms, cut at {_LIMIT_MS}); | is the median", ylim=(len(groups) - 0.5, -0.5))
     save_figure(figure, path, overwrite)
