@@ -58,7 +58,8 @@ def test_speakers_are_never_guessed(command, tmp_path):
 
 def test_a_result_depends_on_its_recording_and_the_model_alone(command):
     alone = [row for path in sorted(DEMO.glob("*.flac")) for row in command("score", path).rows]
-    assert alone == command("score", DEMO, "--jobs", 3, "--pattern", "*{speaker}").rows
+    together = command("score", DEMO, "--jobs", 3, "--pattern", "*{speaker}").rows
+    assert alone == [row | {"speaker": ""} for row in together] and all(row["speaker"] for row in together)
     sharded = [row for shard in ("1/2", "2/2") for row in command("score", DEMO, "--shard", shard).rows]
     assert alone == sorted(sharded, key=lambda row: row["utt"])
 
