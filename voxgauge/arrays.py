@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and arithmetic that NumPy lacks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,3 +8,8 @@ Doubles = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+
+def logistic(logits: np.ndarray) -> np.ndarray:
+    """Turn log odds into probabilities. Unlike an exponential, tanh cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)

@@ -107,15 +107,16 @@ class FileFinder:
                 paths[key].append(os.path.relpath(path, self.root))
         return paths
 
-    def unmatched(self) -> list[str]:
-        """The recordings that nothing asked for, in and beside the folders that were looked in."""
+    def warn_of_unlisted(self, table: Path) -> None:
+        """Name the recordings that nothing asked for, in and beside the folders that were looked in."""
         root = Path(os.path.abspath(self.root))
         found = {Path(os.path.abspath(path)) for path in self._found}
         folders = {root, *(path.parent for path in found if self._all_relative or root in path.parents)}
         for parent in {folder.parent for folder in folders if root in folder.parents}:
             folders.update(filter(Path.is_dir, parent.iterdir()))  # a whole speaker's folder may have no row
         present = (path for folder in folders for path in folder.glob("[!.]*") if is_audio_name(path.name))
-        return sorted(relative_name(path, root) for path in present if path not in found)
+        if names := sorted(relative_name(path, root) for path in present if path not in found):
+            log.warning("%s has no row for these recordings, so they are left out: %s", table, list_some(names))
 
 
 def _file_of(row: Row, table: Table, finder: FileFinder) -> str:
@@ -157,8 +158,7 @@ def load_listing(path: Path, *, transcripts: Transcripts | None) -> Corpus:
             entries += transcripts.attach(utterance, may_share=True) if transcripts and not text else [utterance]
         except InputError as error:
             entries.append(Failure.of(utterance, error))
-    if unmatched := finder.unmatched():
-        log.warning("%s has no row for these recordings, so they are left out: %s", path, list_some(unmatched))
+    finder.warn_of_unlisted(path)
     return Corpus.of(entries, [path, *(transcripts.used if transcripts else ())])
 
 

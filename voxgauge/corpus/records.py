@@ -75,6 +75,10 @@ class Corpus:
             frozenset(map(str, files)),
         )
 
+    def at_most(self, count: int) -> "Corpus":
+        """Return an even sample of no more than `count` utterances, with all the failures."""
+        return replace(self, utterances=self.utterances[:: 1 + len(self.utterances) // count])
+
     def shard(self, index: int, count: int) -> "Corpus":
         """Return part `index` of `count`, counting from 1. A recording's segments stay together."""
         if not 1 <= index <= count:

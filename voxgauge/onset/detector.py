@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
-from voxgauge.arrays import Doubles, Floats
+from voxgauge.arrays import Doubles, Floats, logistic
 from voxgauge.features.levels import HOP, RATE, STEPS_PER_FRAME, band_levels, decibels_over_noise
 
 FRAME = HOP / RATE
@@ -52,7 +52,7 @@ class Hearing:
     @classmethod
     def of(cls, framing: Framing, network: Convolutions) -> "Hearing":
         outputs = network(framing.levels).astype(np.float64)
-        return cls(0.5 + 0.5 * np.tanh(0.5 * outputs[:, 0]), outputs[:, 1:].ravel(), framing)
+        return cls(logistic(outputs[:, 0]), outputs[:, 1:].ravel(), framing)
 
     @property
     def origin(self) -> float:

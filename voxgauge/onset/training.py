@@ -26,7 +26,7 @@ def train_onsets(
         words, seen = aligner.language.expected_words(utterance), observe_audio(audio, aligner, utterance.text)
         return cut_clips(align_observation(utterance, words, seen, aligner), audio.at(RATE))
 
-    sample = Corpus(corpus.utterances[:: 1 + len(corpus.utterances) // MAX_UTTERANCES], corpus.failures)
+    sample = corpus.at_most(MAX_UTTERANCES)
     outcomes = list(map_utterances(clips_of, sample, jobs=jobs, label="Labelling"))
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     clips = [clip for outcome in outcomes if not isinstance(outcome, Failure) for clip in outcome]

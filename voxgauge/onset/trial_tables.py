@@ -120,8 +120,8 @@ def _load(
         log.warning(
             "%s names the folder %s, and its files were found in %s instead.", path, list_some(renamed), audio
         )
-    if audio.is_dir() and not (is_marks or recordings.is_inline) and (unmatched := recordings.finder.unmatched()):
-        log.warning("%s has no row for these recordings, so they are left out: %s", path, list_some(unmatched))
+    if audio.is_dir() and not (is_marks or recordings.is_inline):
+        recordings.finder.warn_of_unlisted(path)
     return Trials(
         tuple(_bounded(trials, window)), tuple(table.header), frozenset({str(path)}), "stimulus" in table.positions
     )

@@ -43,7 +43,7 @@ def train_scorer(
         raise UsageError(
             f"some ratings are not between 0 and {top_rating:g}.", "Give the best mark with --top-rating."
         )
-    corpus = replace(corpus, utterances=corpus.utterances[:: 1 + len(corpus.utterances) // MAX_UTTERANCES])
+    corpus = corpus.at_most(MAX_UTTERANCES)
     bands = []
     failures: dict[Failure, None] = {}
     for band in model.bands:

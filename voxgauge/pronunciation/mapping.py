@@ -7,7 +7,7 @@ format. It sees no word and no neighbour's identity: spelling can give nothing a
 import numpy as np
 
 from voxgauge.acoustic.network import Network
-from voxgauge.arrays import Doubles, Floats, Ints
+from voxgauge.arrays import Doubles, Floats, Ints, logistic
 from voxgauge.kernels.cache import kernel
 from voxgauge.pronunciation.evidence import Evidence
 
@@ -21,7 +21,7 @@ def scores_of(evidence: Evidence, scorer: Network | None) -> Doubles:
     if scorer is None:
         own = evidence.rivals[np.arange(len(evidence.phones)), evidence.phones]
         return _PRIOR_ODDS * own / (_PRIOR_ODDS * own + 1 - own)
-    return 0.5 + 0.5 * np.tanh(0.5 * scorer(scorer_inputs(evidence))[:, 0].astype(np.float64))
+    return logistic(scorer(scorer_inputs(evidence))[:, 0].astype(np.float64))
 
 
 def scorer_inputs(evidence: Evidence) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.arrays import Bools, Doubles, Longs
+from voxgauge.arrays import Bools, Doubles, Longs, logistic
 from voxgauge.corpus.records import Interval
 from voxgauge.features.pitch import FRAME_SHIFT
 
@@ -26,7 +26,7 @@ class Calibration(NamedTuple):
 
     def __call__(self, candidates: Candidates) -> Candidates:
         logits = self.slope * log_odds(candidates.strengths) + self.intercept
-        return candidates._replace(strengths=0.5 + 0.5 * np.tanh(0.5 * logits))
+        return candidates._replace(strengths=logistic(logits))
 
 
 def log_odds(scores: Doubles) -> Doubles:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
-from voxgauge.arrays import Floats
+from voxgauge.arrays import Floats, logistic
 from voxgauge.corpus.records import Interval
 from voxgauge.features.contours import RANGE_DB, Prosody, slopes, smoothed
 from voxgauge.features.pitch import FRAME_SHIFT
@@ -62,7 +62,7 @@ class BoundaryDetector:
 
     def __call__(self, prosody: Prosody) -> Candidates:
         logits = self.network(_inputs(_measures(prosody)))[_MARGIN:-_MARGIN, 0]
-        return self.calibration(candidates_at_peaks(smoothed(0.5 + 0.5 * np.tanh(0.5 * logits), 5)))
+        return self.calibration(candidates_at_peaks(smoothed(logistic(logits), 5)))
 
 
 def _crop(measures: Floats, starts: np.ndarray, random: np.random.Generator) -> tuple[Floats, Floats]:
@@ -84,7 +84,7 @@ def _crop(measures: Floats, starts: np.ndarray, random: np.random.Generator) -> 
 
 
 def _gradient(targets: Floats, outputs: Floats) -> Floats:
-    return (0.5 + 0.5 * np.tanh(0.5 * outputs) - targets[:, :, None]).round(6)
+    return (logistic(outputs) - targets[:, :, None]).round(6)
 
 
 def fit_boundary_network(

@@ -160,8 +160,9 @@ def _fit_chain(sequences: Sequence[Floats]) -> tuple[Doubles, Doubles, Doubles]:
     return hmm.means_[:-1], variances[:-1], np.clip(hmm.transmat_.diagonal()[:-1], 0.05, 0.98)
 
 
-def fit_contour_hmms(examples: Sequence[tuple[Prosody, Sequence[Interval]]], contours: Contours) -> ContourHmms:
+def fit_contour_hmms(examples: Sequence[tuple[Prosody, Sequence[Interval]]]) -> ContourHmms:
     """Whatever no interval covers is silence."""
+    contours = Contours()
     pieces: dict[str, list[Floats]] = defaultdict(list)
     orders = []
     for prosody, intervals in examples:
@@ -185,9 +186,8 @@ def fit_contour_hmms(examples: Sequence[tuple[Prosody, Sequence[Interval]]], con
     scale = (
         np.concatenate([piece for label in labels for piece in pieces[label][:_MOST_EXAMPLES]]).std(axis=0) + 1e-3
     )
-    logging.getLogger("hmmlearn").setLevel(
-        logging.ERROR
-    )  # it warns of small classes, which the variance floor covers
+    # hmmlearn warns of small classes, which the variance floor covers.
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     chains = [
         _fit_chain([x / scale for x in pieces[label][:: 1 + len(pieces[label]) // _MOST_EXAMPLES]])
         for label in labels

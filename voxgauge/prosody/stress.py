@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.arrays import Doubles, Longs
+from voxgauge.arrays import Doubles, Longs, logistic
 from voxgauge.corpus.records import Interval
 from voxgauge.features.contours import Prosody, smoothed
 from voxgauge.features.pitch import FRAME_SHIFT
@@ -56,9 +56,7 @@ def stress_boundaries(syllables: Syllables, stress: str = "first") -> Candidates
     starts = syllables.starts[later:]
     prominences = syllables.prominences[: len(starts)]
     inner = np.arange(len(starts)) + later > 0
-    return Candidates(
-        starts[inner].astype(float) * FRAME_SHIFT, 0.5 + 0.5 * np.tanh(0.5 * (prominences[inner] - THRESHOLD))
-    )
+    return Candidates(starts[inner].astype(float) * FRAME_SHIFT, logistic(prominences[inner] - THRESHOLD))
 
 
 def stressed_syllables(prosody: Prosody, evidence: str = "both") -> list[Interval]:

@@ -14,7 +14,7 @@ from voxgauge.corpus.intervals import Annotations
 from voxgauge.corpus.lexicon import SILENCE
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
-from voxgauge.features.contours import Contours, Prosody, measure_prosody
+from voxgauge.features.contours import Prosody, measure_prosody
 from voxgauge.features.pitch import FRAME_SHIFT
 from voxgauge.jobs.local import map_pieces, map_utterances
 from voxgauge.prosody.bootstrapping import bootstrap_phrases
@@ -44,7 +44,7 @@ def _examples(
             raise InputError("the recording holds no voiced speech.", "Check it, or leave it out.")
         return _Example(utterance, prosody, tiers_of(utterance, prosody))
 
-    sample = replace(corpus, utterances=corpus.utterances[:: 1 + len(corpus.utterances) // MAX_UTTERANCES])
+    sample = corpus.at_most(MAX_UTTERANCES)
     outcomes = list(map_utterances(load, sample, jobs=jobs, label="Loading"))
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if len(failures) == len(outcomes):
@@ -95,7 +95,7 @@ def train_boundaries(
     def calibration(find: Callable[[Prosody], Candidates]) -> Calibration:
         return fit_calibration(list(map_pieces(lambda x: (find(x.prosody), x.tiers[0]), spare, jobs=jobs)))
 
-    phrases = fit_contour_hmms([(x.prosody, x.tiers[1]) for x in fitted], Contours())
+    phrases = fit_contour_hmms([(x.prosody, x.tiers[1]) for x in fitted])
     first = start.detector.network if start and start.detector else None
     detector = BoundaryDetector(fit_boundary_network([(x.prosody, x.tiers[0]) for x in fitted], first, jobs=jobs))
     settings = {
@@ -127,7 +127,7 @@ def train_modality(
         return [[Interval(first * FRAME_SHIFT, last * FRAME_SHIFT, label)]]
 
     examples, failures = _examples(corpus, tiers_of, jobs)
-    clauses = fit_contour_hmms([(x.prosody, x.tiers[0]) for x in examples], Contours())
+    clauses = fit_contour_hmms([(x.prosody, x.tiers[0]) for x in examples])
     endings = {x.tiers[0][-1].label for x in examples}
     sentences: list[tuple[Prosody, str, str | None]] = []
     for utterance, prosody, (intervals,) in examples:
