@@ -13,6 +13,8 @@ from voxgauge.errors import UsageError
 if TYPE_CHECKING:
     from voxgauge.corpus.records import Failure
     from voxgauge.features.archive import FeatureArchive
+    from voxgauge.model import Model
+    from voxgauge.training.mixtures import Trained
 
 _INPUT_HELP = "Audio files, a folder of them, a Kaldi data directory, or a table (CSV, TSV, xlsx)."
 
@@ -34,6 +36,7 @@ TableOut = Annotated[
 ModelName = Annotated[
     str, typer.Option("--model", metavar="MODEL", help="A bundled model's name, or a model's folder.")
 ]
+OldModel = Annotated[str, typer.Argument(metavar="MODEL", help="A bundled model's name, or a model's folder.")]
 NewModel = Annotated[Path, typer.Argument(metavar="OUT", help="The folder for the new model.")]
 LexiconFile = Annotated[
     Path | None,
@@ -69,6 +72,14 @@ LanguageCode = Annotated[
 ]
 ModelOut = Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The folder for the new model.")]
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a .png, .svg or .pdf.")]
+Ratings = Annotated[
+    Path | None,
+    typer.Option(
+        "--ratings",
+        metavar="TABLE",
+        help="Columns utt, word_index, phone_index and rating; or a table from pv-score with corrected verdicts.",
+    ),
+]
 TopRating = Annotated[float, typer.Option("--top-rating", help="The mark for a correct phone; a wrong one has 0.")]
 
 
@@ -108,3 +119,19 @@ def finish_writing(out: Path, failures: "Sequence[Failure]", overwrite: bool) ->
     logging.getLogger(__name__).info("Wrote %s", out)
     report_failures(failures, [out], overwrite=overwrite)
     finish(failures)
+
+
+def model_before(out: Path, name: str, overwrite: bool) -> "Model":
+    """Load the model that a new one is made from, once it is clear that the new one can be written."""
+    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.model import load_model
+
+    check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json"])
+    return load_model(name)
+
+
+def finish_training(trained: "Trained", out: Path, overwrite: bool) -> None:
+    from voxgauge.model import save_model
+
+    save_model(trained.model, out, overwrite=overwrite)
+    finish_writing(out, trained.failures, overwrite)

@@ -63,7 +63,8 @@ def score(
     """
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.model import load_model
-    from voxgauge.pronunciation.scoring import COLUMNS, score_corpus
+    from voxgauge.pronunciation.records import COLUMNS
+    from voxgauge.pronunciation.scoring import score_corpus
     from voxgauge.reports.outputs import Outputs, write_results
 
     source, said = (arguments, text) if text is not None else _inputs_and_text(arguments)

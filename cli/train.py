@@ -1,70 +1,22 @@
 """`voxgauge train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from voxgauge.cli import options as o
-from voxgauge.cli import train_prosody
-
-if TYPE_CHECKING:
-    from voxgauge.training.monophones import Trained
+from voxgauge.cli import train_acoustic, train_prosody
 
 app = o.group("Train models of phones, scores, onsets, prosody and word order.")
 
-OldModel = Annotated[str, typer.Argument(metavar="MODEL", help="A bundled model's name, or a model's folder.")]
-
-
-def _save(trained: "Trained", out: Path, overwrite: bool) -> None:
-    from voxgauge.model import save_model
-
-    save_model(trained.model, out, overwrite=overwrite)
-    o.finish_writing(out, trained.failures, overwrite)
-
-
-@app.command()
-def mono(
-    source: o.Input,
-    lexicon: Annotated[
-        str, typer.Argument(metavar="LEXICON", help="A lexicon file, or a model whose lexicon to use.")
-    ],
-    out: o.NewModel,
-    language: o.LanguageCode = None,
-    features: o.Features = None,
-    gaussians_per_state: Annotated[int, typer.Option(help="States with few frames get fewer.")] = 16,
-    iterations: Annotated[int, typer.Option(help="Passes over the corpus.")] = 40,
-    memory_mb: Annotated[
-        int, typer.Option(min=0, help="Features past this much are read again in each pass.")
-    ] = 1000,
-    tier: o.Tier = None,
-    pattern: o.Pattern = None,
-    jobs: o.Jobs = 0,
-    overwrite: o.Overwrite = False,
-    run_commands: o.RunCommands = False,
-) -> None:
-    """Train three-state GMM-HMM phone models from a flat start."""
-    from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
-    from voxgauge.model import load_language
-    from voxgauge.training.monophones import train_monophones
-
-    check_folder_replaceable(out, overwrite=overwrite)
-    trained = train_monophones(
-        load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands),
-        load_language(lexicon, code=language),
-        features=o.open_features(features),
-        gaussians_per_state=gaussians_per_state,
-        iterations=iterations,
-        memory_mb=memory_mb,
-        jobs=jobs,
-    )
-    _save(trained, out, overwrite)
+for _command in train_acoustic.mono, train_acoustic.tri, train_acoustic.sgmm, train_acoustic.neural:
+    app.command()(_command)
 
 
 @app.command()
 def scorer(
     source: o.Input,
-    model: OldModel,
+    model: o.OldModel,
     out: o.NewModel,
     ratings: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Columns utt, word_index, phone_index, rating.")
@@ -81,17 +33,17 @@ def scorer(
     from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.model import load_model
     from voxgauge.pronunciation.fitting import train_scorer
-    from voxgauge.pronunciation.ratings import read_marks
+    from voxgauge.corpus.ratings import read_marks
 
     check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{model}/model.json"])
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
     marks = read_marks(ratings) if ratings else None
-    _save(train_scorer(corpus, load_model(model), ratings=marks, top_rating=top_rating, jobs=jobs), out, overwrite)
+    o.finish_training(train_scorer(corpus, load_model(model), ratings=marks, top_rating=top_rating, jobs=jobs), out, overwrite)
 
 
 @app.command()
 def join(
-    model: OldModel,
+    model: o.OldModel,
     other: Annotated[
         str, typer.Argument(metavar="OTHER", help="A model of the same phones, on another bandwidth.")
     ],
@@ -101,10 +53,10 @@ def join(
     """Join a wide-band and a telephone-band model. Each recording then gets the one that fits it."""
     from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.model import load_model
-    from voxgauge.training.monophones import Trained
+    from voxgauge.training.mixtures import Trained
 
     check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json" for name in (model, other)])
-    _save(Trained(load_model(model).with_bands_of(load_model(other)), []), out, overwrite)
+    o.finish_training(Trained(load_model(model).with_bands_of(load_model(other)), []), out, overwrite)
 
 
 @app.command()

@@ -75,7 +75,7 @@ def test_lattice_posteriors_match_enumeration_of_all_paths(seed, frames, kind):
     graph = compile_grammar(grammar, topology)
     log_likelihoods = np.ascontiguousarray(everything[:, graph.states])
     likelihoods = relative_likelihoods(log_likelihoods)
-    lattice = build_lattice(likelihoods, graph.columns, Transitions.of(graph), 2, min_posterior=1e-9)
+    lattice = build_lattice(likelihoods, graph, Transitions.of(graph), 2, min_posterior=1e-9)
     found = dict(zip(zip(*lattice[:3]), lattice.posteriors))
 
     assert forward_backward(graph, log_likelihoods).log_likelihood == pytest.approx(np.log(total), abs=1e-4)
@@ -155,7 +155,7 @@ def test_a_confusion_network_keeps_each_phones_expected_count(seed):
     graph = compile_grammar(phone_loop(np.full((5, 5), np.log(0.2))), Topology.untied(5))
     log_likelihoods = spoken(random.integers(5, size=6), random, margin=2)
     likelihoods = relative_likelihoods(log_likelihoods)
-    lattice = build_lattice(likelihoods, graph.columns, Transitions.of(graph), 3, min_posterior=1e-7)
+    lattice = build_lattice(likelihoods, graph, Transitions.of(graph), 3, min_posterior=1e-7)
     network = confusion_network(lattice, viterbi(graph, log_likelihoods).segments(3), 5, min_mass=1e-9)
     counts = np.bincount(lattice.units, lattice.posteriors, 5)
     np.testing.assert_allclose(network.posteriors.sum(axis=1), 1, atol=1e-5)

@@ -9,7 +9,8 @@ from voxgauge.corpus.audio import Audio
 from voxgauge.corpus.records import Recording, Utterance
 from voxgauge.model import Model, load_model
 from voxgauge.observation import observe_audio
-from voxgauge.pronunciation.scoring import Scorer, Scores
+from voxgauge.pronunciation.records import Scores
+from voxgauge.pronunciation.scoring import Scorer
 
 _english = functools.cache(load_model)
 _scorer = functools.lru_cache(maxsize=2)(Scorer)

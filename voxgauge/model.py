@@ -10,6 +10,9 @@ import numpy as np
 from voxgauge.acoustic.emissions import Emissions, Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.acoustic.network import Network
+from voxgauge.acoustic.neural import NeuralEmissions
+from voxgauge.acoustic.projection import Projection
+from voxgauge.acoustic.sgmm import SubspaceMixtures
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import Audio
 from voxgauge.corpus.language import Language
@@ -21,9 +24,9 @@ from voxgauge.features.bandwidth import bandwidth
 from voxgauge.features.frontend import describe, restore
 from voxgauge.model_folder import BUNDLED, arrays_of, opened_model, write_model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_EMISSIONS: dict[str, Any] = {"gmm": GaussianMixtures}
+_EMISSIONS: dict[str, Any] = {"gmm": GaussianMixtures, "sgmm": SubspaceMixtures, "neural": NeuralEmissions}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,12 @@ class Model:
             raise UsageError("the two models have different phones.", "Train both with the same lexicon.")
         by_reach = {band.emissions.front_end.max_frequency: band for band in (*self.bands, *other.bands)}
         return replace(self, bands=tuple(by_reach[reach] for reach in sorted(by_reach, reverse=True)))
+
+
+def mixtures_of(band: Band) -> GaussianMixtures:
+    if not isinstance(band.emissions, GaussianMixtures):
+        raise UsageError("this needs a model of Gaussian mixtures.", "Give one from 'train mono' or 'train tri'.")
+    return band.emissions
 
 
 def load_model(
@@ -90,9 +99,10 @@ def _read(description: dict[str, Any], file: h5py.File) -> Model:
         topology, log_bigram = Topology(**arrays_of(group["topology"])), group["log_bigram"][()]
         if len(topology.states) != len(phones) or log_bigram.shape != (len(phones),) * 2:
             raise ValueError("its phones do not match its parameters")
-        emissions = _EMISSIONS[band["emissions"]](
-            restore(band["front_end"]), topology, **arrays_of(group["emissions"])
-        )
+        kind, parameters = _EMISSIONS[band["emissions"]], dict[str, Any](arrays_of(group["emissions"]))
+        if "projection" in group:
+            parameters["projection"] = Projection(group["projection/matrix"][()], group["projection/splice"][()])
+        emissions = getattr(kind, "from_arrays", kind)(restore(band["front_end"]), topology, **parameters)
         scorer = Network.from_arrays(arrays_of(group["scorer"])) if "scorer" in group else None
         bands.append(Band(emissions, log_bigram, scorer, band["settings"]))
     if not bands:
@@ -114,7 +124,8 @@ def save_model(model: Model, folder: str | Path, *, overwrite: bool = False) -> 
     for index, band in enumerate(model.bands):
         emissions = band.emissions
         groups[f"band{index}"] = {"log_bigram": band.log_bigram}
-        groups[f"band{index}/topology"] = asdict(emissions.topology)
+        groups[f"band{index}/topology"] = {k: v for k, v in asdict(emissions.topology).items() if v is not None}
+        groups[f"band{index}/projection"] = emissions.projection.arrays() if emissions.projection else {}
         groups[f"band{index}/emissions"] = emissions.arrays()
         groups[f"band{index}/scorer"] = band.scorer.arrays() if band.scorer else {}
         kind = next(name for name, kind in _EMISSIONS.items() if type(emissions) is kind)

@@ -12,25 +12,31 @@ source "$root/steps/evaluate_phones.sh"
 source "$root/steps/evaluate_scores.sh"
 cmudict=english options=(cmudict)
 parse_options "$@"
-data=$work/data exp=$work/exp ocean=$work/data/speechocean762
+data=$work/data exp=$work/exp ocean=$work/data/speechocean762 train=$work/data/train/data
+rated=(--ratings "$ocean/train_ratings.tsv")
 
-if stage 0 "Import the corpora, and put their training speakers in other rooms"; then
+if stage 0 "Import the corpora, and decode their training speakers once"; then
   need_corpus "a folder that holds librispeech, an4 and speechocean762"
   import_corpora librispeech an4 speechocean762
-  batch data augment "$data/librispeech" "$data/an4/train" "$ocean/train" --out "$data/train"
+  batch data augment "$data/librispeech" "$data/an4/train" "$ocean/train" --clean-share 1 --out "$data/train"
 fi
 
-if stage 1 "Train monophones on the wide band and on the telephone band"; then
-  train_band "$data/train/data" "$cmudict" "$exp/wide" 7600 --language en --gaussians-per-state 16
-  train_band "$data/train/data" "$exp/wide/mono" "$exp/narrow" 3700 --gaussians-per-state 16
-  voxgauge train join "$exp/wide/mono" "$exp/narrow/mono" "$exp/mono"
+if stage 1 "Train monophones, for their alignments"; then
+  train_band "$train" "$cmudict" "$exp" 7600 --language en --gaussians-per-state 8
 fi
 
-if stage 2 "Fit the scorers; the native speakers count as correct"; then
-  batch train scorer "$data/train/data" "$exp/mono" "$work/final" --ratings "$ocean/train_ratings.tsv"
+if stage 2 "Train the network, and two more that have each heard half the speakers"; then
+  for fold in 1 2; do
+    batch train neural "$train" "$exp/mono" "$exp/half$fold" "${rated[@]}" --hold-out "$fold/2" --steps 3000
+  done
+  batch train neural "$train" "$exp/mono" "$exp/neural" "${rated[@]}" --steps 8000 --width 256
 fi
 
-if stage 3 "Test on speakers that it has not heard"; then
+if stage 3 "Fit the scorer on speakers that the network has not heard; the native ones count as correct"; then
+  batch train scorer "$train" "$exp/neural" "$work/final" "${rated[@]}" --held-out "$exp/half1" --held-out "$exp/half2"
+fi
+
+if stage 4 "Test on speakers that it has not heard"; then
   evaluate_scores "$ocean/test" "$work/final" "$ocean/test_ratings.tsv" "$exp" --baseline "$ocean/train_ratings.tsv"
   evaluate_phones "$ocean/test" "$work/final" "$exp" bigram
   write_results english "speechocean762: agreement with the experts" "$exp/agreement.md" \

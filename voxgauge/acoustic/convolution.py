@@ -32,7 +32,7 @@ class Convolutions:
         cls, inputs: int, width: int, dilations: Sequence[int], outputs: int, seed: int = 0
     ) -> "Convolutions":
         random = np.random.default_rng(seed)
-        shapes = [(inputs, width, 1.0), *[(width, 3 * width, 0.5 / len(dilations))] * len(dilations)]
+        shapes = [(inputs, width, 1.0), *[(width, 3 * width, 0.5 / len(dilations)) for _ in dilations]]
         layers = (
             np.vstack([random.normal(0, np.sqrt(gain / rows), (rows, columns)), np.zeros(columns)])
             for rows, columns, gain in (*shapes, (width, outputs, 0.1))

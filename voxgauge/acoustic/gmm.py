@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxgauge.acoustic.emissions import Topology
+from voxgauge.acoustic.projection import Projection, projected
 from voxgauge.arrays import Doubles, Floats, Ints, Longs
 from voxgauge.features.frontend import FrontEnd
 from voxgauge.kernels.cache import kernel
@@ -29,9 +30,11 @@ class GaussianMixtures:
     weights: Floats
     means: Floats
     variances: Floats
+    projection: Projection | None = None
+    """From the front end's frames to the features that the Gaussians describe."""
 
     def __post_init__(self) -> None:
-        shape = (len(self.topology.all_states), self.weights.shape[-1], self.front_end.dimension)
+        shape = (len(self.topology.all_states), self.weights.shape[-1], (self.projection or self.front_end).dimension)
         if not (self.means.shape == self.variances.shape == shape and self.weights.shape == shape[:2]):
             raise ValueError("the mixtures do not fit the topology and the front end")
 
@@ -61,10 +64,17 @@ class GaussianMixtures:
         return np.require(frames, np.float32, ["C", "W"]), np.require(states, np.int32, ["C", "W"])
 
     def log_likelihoods(self, frames: Floats, states: Ints) -> Floats:
-        return _log_likelihoods(*self._checked(frames, states), self._coefficients, self._groups)
+        features = projected(frames, self.projection)
+        return _log_likelihoods(*self._checked(features, states), self._coefficients, self._groups)
+
+    def best_components(self, features: Floats, states: Ints) -> Longs:
+        """Given each projected frame's state, return its likeliest Gaussian in that state."""
+        if len(features) != len(states):
+            raise ValueError("each frame needs one state")
+        return _best_components(*self._checked(features, states), self._coefficients, self._groups)
 
     def accumulate(self, frames: Floats, states: Ints) -> tuple[Doubles, float]:
-        """Given each frame's state, return every component's sums of `[x, x², 1]`, and the log-likelihood."""
+        """Given each projected frame's state, return every component's sums of `[x, x², 1]`, and the log-likelihood."""
         if len(frames) != len(states):
             raise ValueError("each frame needs one state")
         frames, states = self._checked(frames, states)
@@ -139,6 +149,25 @@ def _log_likelihoods(frames: Floats, states: Ints, coefficients: Floats, groups:
             for lane in range(size):
                 result[np.uintp(first + lane), column] = totals[lane]
     return result
+
+
+@kernel
+def _best_components(features: Floats, states: Ints, coefficients: Floats, groups: Longs) -> Longs:
+    best, dimension, values = np.zeros(len(states), np.int64), features.shape[1], np.empty(_GROUP, np.float32)
+    for t in range(len(states)):
+        top = -np.inf
+        for group in range(groups[states[t]]):
+            c = coefficients[states[t], group]
+            for k in range(_GROUP):
+                values[k] = c[2 * dimension, k]
+            for d in range(dimension):
+                x = features[t, d]
+                for k in range(_GROUP):
+                    values[k] += x * (c[d, k] + x * c[dimension + d, k])
+            for k in range(_GROUP):
+                if values[k] > top:
+                    top, best[t] = values[k], group * _GROUP + k
+    return best
 
 
 @kernel

@@ -44,6 +44,20 @@ def coloured_noise(size: int, rate: int, random: Random) -> np.ndarray:
     return noise / noise.std()
 
 
+def no_speech(rate: int, random: np.random.Generator) -> Audio:
+    """Coloured noise or a tone, steady or in bursts, over a quieter hiss."""
+    size = int(random.uniform(0.8, 3) * rate)
+    sound = coloured_noise(size, rate, random)
+    if random.random() < 0.3:
+        phase = 2 * np.pi * np.exp(random.uniform(np.log(50), np.log(2000))) * np.arange(size) / rate
+        sound = np.tanh(random.uniform(0.1, 5) * np.sin(phase))
+    knots = random.random(random.integers(2, 40)) ** random.uniform(0, 8)
+    sound *= np.interp(np.linspace(0, len(knots) - 1, size), np.arange(len(knots)), knots) / sound.std()
+    return Audio(
+        (0.1 * sound + 10 ** random.uniform(-4, -2) * random.standard_normal(size)).astype(np.float32), rate
+    )
+
+
 def in_a_room(samples: np.ndarray, rate: int, random: Random) -> np.ndarray:
     """Add a decaying echo that leaves the direct sound where it was."""
     length = int(random.uniform(0.15, 0.7) * rate)

@@ -33,6 +33,7 @@ class ExpectedWord(NamedTuple):
     label: str
     variants: tuple[Variant, ...]
     guessed: bool = False
+    opens_line: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,12 @@ class Language:
 
     def with_lexicon(self, path: str | Path) -> "Language":
         """Return the language with the words of this file replacing, or added to, its own."""
-        entries = read_lexicon(path, resolve=self._resolve)
+        return self.with_entries(read_lexicon(path, resolve=self.resolve))
+
+    def with_entries(self, entries: Entries) -> "Language":
         return replace(self, overrides=self.overrides | entries)
 
-    def _resolve(self, written: str) -> str:
+    def resolve(self, written: str) -> str:
         try:
             return self.phones[self.phone_index(written)]
         except InputError:
@@ -116,6 +119,12 @@ class Language:
                 ExpectedWord(word_key(label), (Variant(tuple(map(self.phone_index, phones))),))
                 for label, phones in zip(text.split(), utterance.phones, strict=True)
             ]
+        lines = [words for words in map(self._line, text.splitlines()) if words]
+        if not lines:
+            raise InputError("the transcript has no words.", "Type what should be said; put IPA between slashes.")
+        return [word for first, *rest in lines for word in (first._replace(opens_line=True), *rest)]
+
+    def _line(self, text: str) -> list[ExpectedWord]:
         words = []
         for index, part in enumerate(_IPA.split(text)):
             words += (
@@ -123,8 +132,6 @@ class Language:
                 if index % 2
                 else split_words(part, self.pronunciations, self.code)
             )
-        if not words:
-            raise InputError("the transcript has no words.", "Type what should be said; put IPA between slashes.")
         return [self._words.get(word) or self._words.setdefault(word, self.look_up(word)) for word in words]
 
     def look_up(self, word: str) -> ExpectedWord:

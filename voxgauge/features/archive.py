@@ -19,7 +19,7 @@ from voxgauge.corpus.records import Utterance
 from voxgauge.errors import UsageError
 from voxgauge.features.frontend import FrontEnd, describe, restore
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ROWS_PER_CHUNK = 1024
 _REMAKE = "Make them again with 'voxgauge features compute'."
 

@@ -37,6 +37,8 @@ class Mfcc:
     variance_prior_frames: float = 500.0
     prior_mean: tuple[float, ...] = ()
     prior_variance: tuple[float, ...] = ()
+    warp: float = 1.0
+    """Vocal tract length normalisation: a child's formants lie higher, and a warp under 1 brings them down."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_frequency < 1000 <= self.max_frequency <= self.sample_rate / 2:
@@ -47,6 +49,8 @@ class Mfcc:
             self.cepstra,
         }:
             raise UsageError("the MFCC settings contradict each other.", "Check the numbers of cepstra and bands.")
+        if not 0.5 <= self.warp <= 2:
+            raise UsageError(f"{self.warp:g} cannot be a warp.", "Choose from 0.5 to 2.")
 
     @property
     def dimension(self) -> int:
@@ -56,6 +60,10 @@ class Mfcc:
     def _filterbank(self) -> Filterbank:
         length = round(self.frame_length * self.sample_rate)
         frequencies = np.linspace(0, self.sample_rate / 2, (1 << (length - 1).bit_length()) // 2 + 1)
+        if self.warp != 1:  # linear up to a knee, and from there to the top, which stays where it is
+            knee = 0.85 * self.max_frequency / max(self.warp, 1)
+            ends = self.max_frequency, self.sample_rate
+            frequencies = np.interp(frequencies, [0, knee, *ends], [0, self.warp * knee, *ends])
         low, high, positions = (np.log1p(f / 700) for f in (self.min_frequency, self.max_frequency, frequencies))
         weights = triangular_weights(np.linspace(low, high, self.bands + 2), positions)
         hop = round(self.frame_shift * self.sample_rate)
@@ -66,11 +74,17 @@ class Mfcc:
         cosines = np.cos(np.outer(np.arange(self.cepstra), np.arange(self.bands) + 0.5) * np.pi / self.bands)
         return (cosines / np.linalg.norm(cosines, axis=1, keepdims=True)).astype(np.float32)
 
-    def raw_cepstra(self, audio: Audio) -> tuple[Floats, Floats]:
-        """Return (cepstra, frames) before normalisation, and how much each frame counts as speech."""
+    def powers(self, audio: Audio) -> Floats:
+        """Return (bands, frames)."""
         if audio.seconds < 2 * self.frame_length:
             raise InputError(f"the recording lasts only {audio.seconds:.3f} s.", "Record it again.")
-        powers = np.ascontiguousarray(self._filterbank(audio.at(self.sample_rate)))
+        return np.ascontiguousarray(self._filterbank(audio.at(self.sample_rate)))
+
+    def raw_cepstra(self, audio: Audio) -> tuple[Floats, Floats]:
+        """Return (cepstra, frames) before normalisation, and how much each frame counts as speech."""
+        return self._cepstra(self.powers(audio))
+
+    def _cepstra(self, powers: Floats) -> tuple[Floats, Floats]:
         energies = powers.sum(axis=0)
         if not energies.max() > _SILENT_POWER:
             raise InputError("the recording is digital silence.", "Check that the microphone was on.")
@@ -80,10 +94,14 @@ class Mfcc:
         return _project(self._cosines, np.log(powers, out=powers)), weights
 
     def __call__(self, audio: Audio, repetitions: int = 1) -> Floats:
+        return self.from_powers(self.powers(audio), repetitions)
+
+    def from_powers(self, powers: Floats, repetitions: int = 1) -> Floats:
+        """`powers` is overwritten."""
         if not self.prior_mean:
             raise UsageError("this front end has no corpus statistics.", "Make it with Mfcc().fitted(recordings).")
         priors = np.array([self.prior_mean, self.prior_variance])
-        cepstra, weights = self.raw_cepstra(audio)
+        cepstra, weights = self._cepstra(powers)
         weights /= np.float32(repetitions)
         return _normalise(cepstra, weights, priors, self.mean_prior_frames, self.variance_prior_frames)
 
@@ -92,6 +110,12 @@ class Mfcc:
         moments = np.array([(*_moments(cepstra, weights),) for cepstra, weights in raw])
         mean, variance = (tuple(float(f"{x:.5g}") for x in values) for values in moments.mean(axis=0))
         return replace(self, prior_mean=mean, prior_variance=tuple(max(value, 1e-2) for value in variance))
+
+
+@functools.lru_cache(maxsize=128)
+def warped(front_end: Mfcc, warp: float) -> Mfcc:
+    """The same front end with another warp. Its filters are built once."""
+    return replace(front_end, warp=warp)
 
 
 @kernel

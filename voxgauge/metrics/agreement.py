@@ -12,7 +12,7 @@ from voxgauge.corpus.tables import read_table
 from voxgauge.errors import UsageError
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.metrics.detection import equal_error_rate
-from voxgauge.pronunciation.ratings import Mark, Place, read_marks
+from voxgauge.corpus.ratings import Mark, Place, read_marks
 from voxgauge.results import Cell
 
 COLUMNS = ("score", "phones", "unscored", "figure", "value", "low", "high")

@@ -3,7 +3,8 @@
 import numpy as np
 
 from voxgauge.corpus.audio import Audio
-from voxgauge.model import Band, Model
+from voxgauge.features.bandwidth import bandwidth
+from voxgauge.model import Model
 
 NO_SPEECH = "no speech: only a steady sound"
 MISMATCH = "little matches the transcript"
@@ -16,7 +17,7 @@ _MIN_BLOCKS = 8
 _CLIPPED_SHARE = 0.01
 
 
-def recording_doubts(audio: Audio, band: Band, model: Model) -> list[str]:
+def recording_doubts(audio: Audio, model: Model) -> list[str]:
     samples, size = audio.samples, round(_BLOCK_SECONDS * audio.rate)
     # The first difference takes out rumble, which would make steady noise look as if it rose and fell.
     blocks = np.diff(samples)[: (len(samples) - 1) // size * size].reshape(-1, size)
@@ -25,7 +26,7 @@ def recording_doubts(audio: Audio, band: Band, model: Model) -> list[str]:
     if len(powers) >= _MIN_BLOCKS and powers[-2] < powers[1 + len(powers) // 20] * 10 ** (_STEADY_DB / 10):
         return [NO_SPEECH]
     doubts = []
-    if band is not model.bands[0] or audio.rate / 2 < band.emissions.front_end.max_frequency:
+    if bandwidth(audio) < model.bands[0].emissions.front_end.max_frequency:
         doubts.append(NARROW)
     magnitudes = np.abs(samples)
     if np.count_nonzero(magnitudes > 0.99 * magnitudes.max()) > _CLIPPED_SHARE * len(samples):

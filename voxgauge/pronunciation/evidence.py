@@ -7,12 +7,14 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Floats, Ints
 from voxgauge.corpus.language import ExpectedWord
+from voxgauge.kernels.cache import kernel
 from voxgauge.model import Band
 from voxgauge.pronunciation.slots import SlotContest
-from voxgauge.search.forced import force
+from voxgauge.search.forced import too_short
 from voxgauge.search.forward_backward import relative_likelihoods
-from voxgauge.search.grammars import transcript_grammar
+from voxgauge.search.grammars import Liberties
 from voxgauge.search.phone_decoder import Decoding, PhoneDecoder
+from voxgauge.search.reading import Reading, follow
 
 SLOT_ACOUSTIC_SCALE = 0.12
 
@@ -43,10 +45,13 @@ class Evidence(NamedTuple):
     """(expected phones, phones): who else could stand here, under equal priors. Column 0 is nothing."""
     insertions: Doubles
     """The same for the place before each phone, and in a last row for the place after the last."""
+    sounds: Doubles
+    """(expected phones, phones): each phone's mean posterior over the aligned frames."""
 
-    def split(self, *, words_each: int) -> list["Evidence"]:
+    def split(self, word_indexes: Sequence[int]) -> list["Evidence"]:
+        """Cut before each of these words, of which the first is 0."""
         columns: tuple[np.ndarray, ...] = self
-        firsts = np.searchsorted(self.word_indexes, range(0, self.word_indexes[-1] + 1, words_each)).tolist()
+        firsts = np.searchsorted(self.word_indexes, word_indexes).tolist()
         return [
             Evidence(*(column[first : last + (column is self.insertions)] for column in columns))
             for first, last in zip(firsts, [*firsts[1:], len(self.phones)])
@@ -66,25 +71,44 @@ class Listener:
         likelihoods = relative_likelihoods(log_likelihoods, SLOT_ACOUSTIC_SCALE)
         return Hearing(frames, log_likelihoods, likelihoods, self._decoder(log_likelihoods))
 
-    def weigh(self, hearing: Hearing, words: Sequence[ExpectedWord]) -> Evidence:
-        grammar, word_indexes = transcript_grammar(words)
-        graph, path = force(grammar, self._emissions, hearing.frames, hearing.log_likelihoods)
-        units, bounds = path.segments(self._emissions.topology.states_per_phone)
-        segment_phones = grammar.phones[units]
-        spoken = np.flatnonzero(segment_phones).astype(np.int32)
-        phones, starts, ends = segment_phones[spoken], bounds[spoken], bounds[spoken + 1]
+    def follow(self, hearing: Hearing, words: Sequence[ExpectedWord], liberties: Liberties | None = None) -> Reading:
+        if (reading := follow(words, self._emissions.topology, hearing.log_likelihoods, liberties)) is None:
+            raise too_short(len(hearing.frames) * self._emissions.front_end.frame_shift)
+        return reading
 
-        forced = hearing.log_likelihoods[np.arange(len(path.nodes)), graph.states[graph.columns[path.nodes]]]
+    def weigh(self, hearing: Hearing, reading: Reading) -> Evidence:
+        """The evidence's words are the reading's takes."""
+        topology, bounds = self._emissions.topology, reading.bounds
+        spoken = np.flatnonzero(reading.phones).astype(np.int32)
+        phones, starts, ends = reading.phones[spoken], bounds[spoken], bounds[spoken + 1]
+        takes = np.searchsorted([take.last for take in reading.takes], spoken, "right").astype(np.int32)
+
         free = hearing.decoding.frame_log_likelihoods
-        gop, fit = np.add.reduceat([forced - free, free], bounds[:-1], axis=1, dtype=np.float64)[:, spoken] / (
-            ends - starts
-        )
+        sums = np.add.reduceat([reading.fit - free, free], bounds[:-1], axis=1, dtype=np.float64)
+        gop, fit = sums[:, spoken] / (ends - starts)
 
+        likelihoods = hearing.likelihoods.copy() if reading.others else hearing.likelihoods
+        for start, end in reading.others:  # to the words beside it, other speech is as good as a pause
+            likelihoods[start:end, topology.states[0]] = 1
         lefts = np.concatenate([spoken - 1, spoken - 1, spoken[-1:]])
         rights = np.concatenate([spoken + 1, spoken, spoken[-1:] + 1])
-        contests = self._contest(hearing.likelihoods, segment_phones, bounds, lefts, rights)
+        contests = self._contest(likelihoods, reading.phones, bounds, lefts, rights)
         posteriors = hearing.decoding.network.posteriors_of(phones, starts, ends)
         rivals, insertions = contests[: len(spoken)], contests[len(spoken) :]
-        return Evidence(
-            word_indexes[units[spoken]], phones, starts, ends, posteriors, gop, fit, rivals, insertions
-        )
+        owners = topology.roots // topology.states_per_phone
+        sounds = _mean_posteriors(hearing.likelihoods, owners, starts, ends, len(topology.states))
+        return Evidence(takes, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds)
+
+
+@kernel
+def _mean_posteriors(likelihoods: Floats, owners: Ints, starts: Ints, ends: Ints, phones: int) -> Doubles:
+    means, shares = np.zeros((len(starts), phones)), np.empty(phones, np.float32)
+    for k in range(len(starts)):
+        for t in range(starts[k], ends[k]):
+            shares[:] = 0
+            for state in range(len(owners)):
+                shares[owners[state]] = max(shares[owners[state]], likelihoods[t, state] ** 3)
+            scale = 1 / (shares.sum() * (ends[k] - starts[k]))
+            for phone in range(phones):
+                means[k, phone] += shares[phone] * scale
+    return means

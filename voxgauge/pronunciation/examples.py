@@ -11,22 +11,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxgauge.acoustic.neural import NeuralEmissions
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import Audio, read_audio
-from voxgauge.corpus.augmentation import coloured_noise, seeded_by
+from voxgauge.corpus.augmentation import no_speech, seeded_by
 from voxgauge.corpus.language import ExpectedWord, Language, Variant
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import InputError
 from voxgauge.model import Band
 from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
 from voxgauge.pronunciation.mapping import scorer_inputs
-from voxgauge.pronunciation.ratings import Mark, Place
+from voxgauge.corpus.ratings import Mark, Place
 
 _CHANGED_SHARE = 0.12
 _MADE_UP_WEIGHT = 0.5
 _CLEAN_ERROR_WEIGHT = 5.0
 """Raters forgive much in accented speech. One wrong phone in otherwise correct speech must not be forgiven."""
 _ADDED_SHARE = 0.25
+_NEARNESS = 0.2
+"""How strongly a made-up substitute is drawn from the phones that sound alike."""
 _WORDS_CUT = 2
 
 
@@ -40,6 +43,8 @@ class _Word(NamedTuple):
     phones: list[int]
     targets: list[float]
     """From 0 to 1, or NaN where unknown."""
+    rivals: np.ndarray | None = None
+    """(phones, all phones): what each could be taken for."""
 
 
 class ExampleMaker:
@@ -57,19 +62,20 @@ class ExampleMaker:
         # Common phones are drawn more often, so that a phone's identity says little about its being wrong.
         frequencies = np.linalg.matrix_power(np.exp(band.log_bigram.astype(np.float64)), 64)[0]
         self._frequencies = np.append(0, frequencies[1:] ** 0.75)
+        self._hears_telephones = isinstance(band.emissions, NeuralEmissions)
 
     def __call__(self, utterance: Utterance) -> list[Examples]:
         random = seeded_by(utterance.name, 1)
         audio = read_audio(utterance)
         hearing = self._listener.hear(self._front_end(audio))
-        evidence = self._listener.weigh(hearing, self._language.expected_words(utterance))
+        evidence = self._weigh(hearing, self._language.expected_words(utterance))
         words = self._words(utterance, evidence)
         other = self._other_sentence(random)
         trials = [(hearing, self._altered(words, _CHANGED_SHARE, random), _MADE_UP_WEIGHT)]
         if random.random() < 0.15 and [word.phones for word in other] != [word.phones for word in words]:
             trials.append((hearing, other, _MADE_UP_WEIGHT))
         if random.random() < 0.1:
-            noise = self._listener.hear(self._front_end(_noise(audio.rate, random)))
+            noise = self._listener.hear(self._front_end(no_speech(audio.rate, random)))
             trials.append((noise, other[: random.integers(1, 4)], _MADE_UP_WEIGHT))
         with suppress(InputError):  # a cut may be too short, or silent
             trials += self._single_words(audio, words, other, evidence, random)
@@ -77,11 +83,14 @@ class ExampleMaker:
         for heard, expected, weight in trials:
             with suppress(InputError):  # a made-up transcript may be too long for the audio
                 spelled = [ExpectedWord("", (Variant(tuple(word.phones)),)) for word in expected]
-                found += [_examples(self._listener.weigh(heard, spelled), expected, weight)] if expected else []
+                found += [_examples(self._weigh(heard, spelled), expected, weight)] if expected else []
         if utterance.name not in self._rated:
             for examples in found:
                 examples.weights[examples.targets == 0] *= _CLEAN_ERROR_WEIGHT
         return found
+
+    def _weigh(self, hearing: Hearing, words: Sequence[ExpectedWord]) -> Evidence:
+        return self._listener.weigh(hearing, self._listener.follow(hearing, words))
 
     def _words(self, utterance: Utterance, evidence: Evidence) -> list[_Word]:
         """An utterance with no rating at all counts as said correctly."""
@@ -95,7 +104,7 @@ class ExampleMaker:
                 m and m.phone and m.phone != self._language.phones[p].rstrip("012") for m, p in zip(marks, phones)
             ):
                 targets = [np.nan] * len(phones)  # the raters judged another variant
-            words.append(_Word(phones, targets))
+            words.append(_Word(phones, targets, evidence.rivals[evidence.word_indexes == index]))
         return words
 
     def _other_sentence(self, random: np.random.Generator) -> list[_Word]:
@@ -119,13 +128,14 @@ class ExampleMaker:
         for word in words:
             phones: list[int] = []
             targets: list[float] = []
-            for phone, target in zip(*word):
+            for k, (phone, target) in enumerate(zip(word.phones, word.targets)):
                 chance = random.random() / share
                 if chance < _ADDED_SHARE:
                     phones.append(self._draw(self._frequencies, [phone, *phones[-1:]], random))
                     targets.append(0.0)
                 elif chance < 1 and target > 0.75:
-                    phone, target = self._draw(self._frequencies, [phone], random), 0.0
+                    nearness = 1.0 if word.rivals is None else word.rivals[k] ** _NEARNESS
+                    phone, target = self._draw(self._frequencies * nearness, [phone], random), 0.0
                 phones.append(phone)
                 targets.append(target)
             altered.append(_Word(phones, targets))
@@ -144,9 +154,10 @@ class ExampleMaker:
             end = evidence.ends[last] + random.integers(50)
             end = min(end, evidence.starts[last + 1]) if last + 1 < len(evidence.starts) else end
             hop = self._front_end.frame_shift * audio.rate
-            hearing = self._listener.hear(
-                self._front_end(Audio(audio.samples[int(start * hop) : int(end * hop)], audio.rate))
-            )
+            cut = Audio(audio.samples[int(start * hop) : int(end * hop)], audio.rate)
+            if self._hears_telephones and random.random() < 0.25:
+                cut = Audio(cut.at(8000), 8000)
+            hearing = self._listener.hear(self._front_end(cut))
             yield hearing, [words[index]], 1.0
             yield hearing, self._altered([words[index]], 2 * _CHANGED_SHARE, random), _MADE_UP_WEIGHT
             if other and random.random() < 0.2:
@@ -159,17 +170,3 @@ def _examples(evidence: Evidence, words: list[_Word], weight: float) -> Examples
     targets = np.array([target for word in words for target in word.targets], np.float32)
     known = ~np.isnan(targets)
     return Examples(scorer_inputs(evidence)[known], targets[known], np.full(known.sum(), weight, np.float32))
-
-
-def _noise(rate: int, random: np.random.Generator) -> Audio:
-    """Coloured noise or a tone, steady or in bursts, over a quieter hiss."""
-    size = int(random.uniform(0.8, 3) * rate)
-    sound = coloured_noise(size, rate, random)
-    if random.random() < 0.3:
-        phase = 2 * np.pi * np.exp(random.uniform(np.log(50), np.log(2000))) * np.arange(size) / rate
-        sound = np.tanh(random.uniform(0.1, 5) * np.sin(phase))
-    knots = random.random(random.integers(2, 40)) ** random.uniform(0, 8)
-    sound *= np.interp(np.linspace(0, len(knots) - 1, size), np.arange(len(knots)), knots) / sound.std()
-    return Audio(
-        (0.1 * sound + 10 ** random.uniform(-4, -2) * random.standard_normal(size)).astype(np.float32), rate
-    )

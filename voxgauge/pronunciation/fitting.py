@@ -12,8 +12,8 @@ from voxgauge.errors import UsageError
 from voxgauge.jobs.local import map_pieces, map_utterances
 from voxgauge.model import Model
 from voxgauge.pronunciation.examples import ExampleMaker, Examples
-from voxgauge.pronunciation.ratings import Mark, Place
-from voxgauge.training.monophones import Trained
+from voxgauge.corpus.ratings import Mark, Place
+from voxgauge.training.mixtures import Trained
 
 MAX_UTTERANCES = 20_000
 _MEMBERS = 4

@@ -6,9 +6,9 @@ format. It sees no word and no neighbour's identity: spelling can give nothing a
 
 import numpy as np
 
-from voxgauge.acoustic.network import Network
 from voxgauge.arrays import Doubles, Floats, Ints, logistic
 from voxgauge.kernels.cache import kernel
+from voxgauge.model import Band
 from voxgauge.pronunciation.evidence import Evidence
 
 _PRIOR_ODDS = 200.0
@@ -17,15 +17,15 @@ _NEARBY_PHONES = 15
 _MEASURES = 8
 
 
-def scores_of(evidence: Evidence, scorer: Network | None) -> Doubles:
-    if scorer is None:
+def scores_of(evidence: Evidence, band: Band) -> Doubles:
+    if (scorer := band.scorer) is None:
         own = evidence.rivals[np.arange(len(evidence.phones)), evidence.phones]
         return _PRIOR_ODDS * own / (_PRIOR_ODDS * own + 1 - own)
     return logistic(scorer(scorer_inputs(evidence))[:, 0].astype(np.float64))
 
 
 def scorer_inputs(evidence: Evidence) -> Floats:
-    return _inputs(*evidence)
+    return _inputs(*evidence[:-1])
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from voxgauge.corpus.records import Recording, Utterance
 from voxgauge.corpus.tables import Row, Table, read_table
 from voxgauge.errors import InputError
-from voxgauge.pronunciation.scoring import COLUMNS, PhoneScore, Scores, Verdict
+from voxgauge.pronunciation.records import COLUMNS, PhoneScore, Scores, Verdict
 
 _REQUIRED = ("utt", "word_index", "word", "phone_index", "phone", "start", "end", "score", "verdict")
 

@@ -1,140 +1,120 @@
 """Scores and verdicts for every expected phone of a recording."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from voxgauge.alignment import GUESSED
 from voxgauge.arrays import Doubles
 from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
+from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.local import map_utterances
-from voxgauge.model import Model
+from voxgauge.model import Band, Model
 from voxgauge.observation import observe_audio, repetitions
+from voxgauge.pronunciation.attempts import Choice, settle
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH, recording_doubts
-from voxgauge.pronunciation.evidence import Evidence, Listener
+from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
 from voxgauge.pronunciation.mapping import scores_of
-from voxgauge.results import Cell, frame_times
+from voxgauge.pronunciation.records import PASS_MARK, PhoneScore, Scores, Verdict
+from voxgauge.results import frame_times
+from voxgauge.search.grammars import Liberties
+from voxgauge.search.reading import Reading
 
-Verdict = Literal["correct", "substituted", "distorted", "deleted"]
-
-PASS_MARK = 0.5
 _MISMATCH_MEAN = 0.35
 _SUBSTITUTE_SHARE = 0.3
 _INSERTION_DOUBT = 1e-3
 
 
-class PhoneScore(NamedTuple):
-    word_index: int
-    word: str
-    phone_index: int
-    phone: str
-    start: float
-    end: float
-    score: float
-    verdict: Verdict
-    heard: str | None
-    inserted: str | None
-    note: str | None
-    posterior: float
-    gop: float
-
-
-COLUMNS = ("utt", *PhoneScore._fields, "speaker", "session")
-
-
-@dataclass(frozen=True)
-class Scores:
-    utterance: Utterance
-    seconds: float
-    phones: tuple[PhoneScore, ...]
-    doubts: tuple[str, ...]
-    """Reasons to distrust the recording as a whole. Each phone's note repeats them."""
-
-    @property
-    def mean(self) -> float:
-        return sum(phone.score for phone in self.phones) / len(self.phones)
-
-    @property
-    def words(self) -> list[list[PhoneScore]]:
-        return [list(phones) for _, phones in itertools.groupby(self.phones, key=lambda phone: phone.word_index)]
-
-    def rows(self) -> Iterator[tuple[Cell, ...]]:
-        said = self.utterance
-        return ((said.name, *phone, said.speaker, said.session) for phone in self.phones)
-
-    def tiers(self) -> dict[str, list[Interval]]:
-        return {
-            "words": [Interval(word[0].start, word[-1].end, word[0].word) for word in self.words],
-            "phones": [Interval(p.start, p.end, p.phone) for p in self.phones],
-            "scores": [Interval(p.start, p.end, f"{p.score:.2f}") for p in self.phones],
-            "errors": [
-                Interval(p.start, p.end, f"heard {p.heard}" if p.heard else p.verdict)
-                for p in self.phones
-                if p.verdict != "correct"
-            ],
-        }
-
-
 class Scorer:
     """Scores recordings with one model. Threads may share it."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, attempt: Choice | None = None) -> None:
+        if attempt not in (None, "first", "last"):
+            raise UsageError(f"'{attempt}' is not an attempt.", "Choose first or last.")
+        self._model, self._attempt = model, attempt
         self._listeners = {band: Listener(band) for band in model.bands}
 
-    def __call__(self, utterance: Utterance, audio: Audio | None = None) -> Scores:
+    def __call__(self, utterance: Utterance, audio: Audio | None = None, expected: Sequence[ExpectedWord] = ()) -> Scores:
+        """`expected` stands in for the transcript."""
         audio = audio or read_audio(utterance)
         band, frames, seconds = observe_audio(audio, self._model, utterance.text)
-        words, labels = self._model.language.expected_words(utterance), self._model.language.phones
-        listener = self._listeners[band]
-        evidence = listener.weigh(listener.hear(frames), words)
+        words, listener = expected or self._model.language.expected_words(utterance), self._listeners[band]
+        doubts, shift = recording_doubts(audio, self._model), band.emissions.front_end.frame_shift
+
+        def times(edges: np.ndarray) -> list[float]:
+            return frame_times(edges.tolist(), shift, utterance, seconds)
+
+        def score_as(line: range, span: Interval) -> list[PhoneScore] | None:
+            first, last = (round((time - utterance.start) / shift) for time in span[:2])
+            part, expected = listener.hear(frames[first:last]), words[line.start : line.stop]
+            try:
+                takes = self._takes(band, part, listener.follow(part, expected), expected, lambda x: times(x + first))
+            except InputError:
+                return None
+            return [phone._replace(word_index=line[phone.word_index]) for take in takes for phone in take]
+
+        hearing = listener.hear(frames)
+        reading = listener.follow(hearing, words, None if NO_SPEECH in doubts else Liberties())
         # An error that a drill repeats is no sign that the whole transcript is wrong, so each go is scored alone.
-        goes = evidence.split(words_each=max(len(words) // repetitions(utterance.text), 1))
-        scores = np.concatenate([scores_of(go, band.scorer) for go in goes])
-
-        doubts = recording_doubts(audio, band, self._model)
+        words_each = max(len(words) // repetitions(utterance.text), 1)
+        takes = self._takes(band, hearing, reading, words, times, words_each)
+        others = tuple(Interval(*times(np.array(span)), "other speech") for span in reading.others)  # type: ignore[call-arg]
+        phones, attempts = settle(takes, words, self._model.language.phones, others, score_as, self._attempt)
         if NO_SPEECH in doubts:
-            scores = np.zeros(len(scores))
-        elif scores.mean() < _MISMATCH_MEAN:
+            phones = [p._replace(score=0.0, verdict="deleted", heard=None, inserted=None) for p in phones]
+        elif sum(phone.score for phone in phones) < _MISMATCH_MEAN * len(phones):
             doubts.append(MISMATCH)
-        judged = _verdicts(evidence, scores.round(4))
-        if NO_SPEECH in doubts:
-            judged = [("deleted", 0)] * len(scores)
-        inserted = _insertions(evidence, judged)
+        if doubts:
+            phones = [phone._replace(note="; ".join(filter(None, (*doubts, phone.note)))) for phone in phones]
+        return Scores(utterance, seconds, tuple(phones), tuple(doubts), tuple(attempts), others)
 
-        shift = band.emissions.front_end.frame_shift
-        starts, ends = (
-            frame_times(edge.tolist(), shift, utterance, seconds) for edge in (evidence.starts, evidence.ends)
-        )
+    def _takes(
+        self,
+        band: Band,
+        hearing: Hearing,
+        reading: Reading,
+        words: Sequence[ExpectedWord],
+        times: Callable[[np.ndarray], list[float]],
+        words_each: int = 1 << 30,
+    ) -> list[list[PhoneScore]]:
+        evidence, said = self._listeners[band].weigh(hearing, reading), [take.word for take in reading.takes]
+        goes = [
+            k
+            for k, index in enumerate(said)
+            if k == 0 or index <= said[k - 1] or words[index].opens_line or index % words_each == 0
+        ]
+        scores = np.concatenate([scores_of(go, band) for go in evidence.split(goes)]).round(4)
+        judged, labels = _verdicts(evidence, scores), self._model.language.phones
+        inserted = _insertions(evidence, judged)
+        starts, ends, expected = times(evidence.starts), times(evidence.ends), evidence.phones.tolist()
         figures = np.array([scores, evidence.posteriors, evidence.gop]).round(4).T.tolist()
-        word_indexes, expected = evidence.word_indexes.tolist(), evidence.phones.tolist()
-        phones: list[PhoneScore] = []
-        for k, (index, (verdict, heard), (score, posterior, gop)) in enumerate(zip(word_indexes, judged, figures)):
-            notes = doubts + [GUESSED] * words[index].guessed
-            if k == len(scores) - 1 and inserted[-1]:
-                notes.append(f"followed by an extra {labels[inserted[-1]]}")
-            phones.append(
+        takes = [
+            [
                 PhoneScore(
                     word_index=index,
                     word=words[index].label,
-                    phone_index=phones[-1].phone_index + 1 if k and word_indexes[k - 1] == index else 0,
+                    phone_index=position,
                     phone=labels[expected[k]],
                     start=starts[k],
                     end=ends[k],
-                    score=score,
-                    verdict=verdict,
-                    heard=labels[heard] if heard else None,
+                    score=figures[k][0],
+                    verdict=judged[k][0],
+                    heard=labels[judged[k][1]] if judged[k][1] else None,
                     inserted=labels[inserted[k]] if inserted[k] else None,
-                    note="; ".join(notes) or None,
-                    posterior=posterior,
-                    gop=gop,
+                    note=GUESSED if words[index].guessed else None,
+                    posterior=figures[k][1],
+                    gop=figures[k][2],
                 )
-            )
-        return Scores(utterance, seconds, tuple(phones), tuple(doubts))
+                for position, k in enumerate(own)
+            ]
+            for index, (_, own) in zip(said, itertools.groupby(range(len(scores)), evidence.word_indexes.item))
+        ]
+        if inserted[-1]:
+            takes[-1][-1] = takes[-1][-1].noting(f"followed by an extra {labels[inserted[-1]]}")
+        return takes
 
 
 def _verdicts(evidence: Evidence, scores: Doubles) -> list[tuple[Verdict, int]]:
@@ -157,6 +137,8 @@ def _insertions(evidence: Evidence, verdicts: list[tuple[Verdict, int]]) -> list
     return [phone if before and after else 0 for phone, before, after in zip(extra, settled, settled[1:])]
 
 
-def score_corpus(corpus: Corpus, model: Model, *, jobs: int = 0) -> Iterator[Scores | Failure]:
-    """Yield scores or a failure for every input."""
-    return map_utterances(Scorer(model), corpus, jobs=jobs, label="Scoring")
+def score_corpus(
+    corpus: Corpus, model: Model, *, attempt: Choice | None = None, jobs: int = 0
+) -> Iterator[Scores | Failure]:
+    """Yield scores or a failure for every input. `attempt` says which saying of a repeated item is the speaker's."""
+    return map_utterances(Scorer(model, attempt), corpus, jobs=jobs, label="Scoring")

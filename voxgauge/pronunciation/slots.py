@@ -17,7 +17,7 @@ _CONTEXT_FRAMES = 15
 
 class SlotContest:
     def __init__(self, topology: Topology) -> None:
-        self._states = topology.states
+        self._topology = topology
         count, length = topology.states.shape
         # Units 0 to count - 1 are the rivals. The two neighbours follow, as one more phone of typical length.
         left, right, rivals = count, count + 1, np.arange(count)
@@ -27,11 +27,11 @@ class SlotContest:
         initial[left] = final[right] = 0
         phones = np.append(rivals, [count, count]).astype(np.int32)
         stay = np.vstack([topology.stay_probabilities, np.median(topology.stay_probabilities, axis=0)])
-        extended = Topology(np.vstack([topology.states, topology.states[:1]]), stay)
+        extended = Topology(Topology.untied(count + 1, length).states, stay)
         graph = compile_grammar(
             Grammar(phones, initial, final, sources, targets, np.zeros(len(sources), np.float32)), extended
         )
-        self._columns, self._transitions = graph.columns, Transitions.of(graph)
+        self._transitions = Transitions.of(graph)
         self._silence = np.full((length, len(topology.all_states)), 1e-6, np.float32)
         self._silence[:, topology.states[0]] = 1
 
@@ -45,20 +45,20 @@ class SlotContest:
         likelihoods = np.concatenate([self._silence, likelihoods, self._silence])
         phones = np.concatenate([[0], phones, [0]], dtype=np.int32)
         bounds = np.concatenate([[0], bounds + pad, [len(likelihoods)]], dtype=np.int32)
-        return _contests(
-            likelihoods, phones, bounds, lefts + 1, rights + 1, self._states, self._columns, *self._transitions
-        )
+        lefts, rights, between = lefts + 1, rights + 1, self._topology.between
+        aligned = between(np.append(0, phones[:-1]), phones, np.append(phones[1:], 0))
+        rivals = between(phones[lefts, None], np.arange(len(self._topology.states)), phones[rights, None])
+        chains = np.concatenate([rivals, aligned[lefts, None], aligned[rights, None]], axis=1)
+        return _contests(likelihoods, bounds, lefts, rights, chains, *self._transitions)
 
 
 @kernel
 def _contests(
     likelihoods: Floats,
-    phones: Ints,
     bounds: Ints,
     lefts: Ints,
     rights: Ints,
-    states: Ints,
-    columns: Ints,
+    chains: Ints,
     initial: Doubles,
     final: Doubles,
     stay: Doubles,
@@ -68,22 +68,21 @@ def _contests(
     jump_sources: Ints,
     jump_weights: Doubles,
 ) -> Doubles:
-    count, length = states.shape
+    count, length = chains.shape[1] - 2, chains.shape[2]
     posteriors = np.zeros((len(lefts), count))
-    columns, initial, final = columns.copy(), initial.copy(), final.copy()
+    initial, final = initial.copy(), final.copy()
     left_node, right_node = count * length, (count + 1) * length
     for contest in range(len(lefts)):
         left, right = lefts[contest], rights[contest]
         first = max(bounds[left], bounds[left + 1] - max(_CONTEXT_FRAMES, length))
         last = min(bounds[right + 1], bounds[right] + max(_CONTEXT_FRAMES, length))
         for k in range(length):
-            columns[left_node + k], columns[right_node + k] = states[phones[left], k], states[phones[right], k]
             # A long neighbour is cut short, so the window may open or close in any of its states.
             initial[left_node + k] = k == 0 or first > bounds[left]
             final[right_node + k] = k == length - 1 or last < bounds[right + 1]
         forward, backward, _, total = sum_paths(
             likelihoods[first:last],
-            columns,
+            chains[contest].reshape(-1),
             initial,
             final,
             stay,

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from voxgauge.corpus.ipa import is_vowel
 from voxgauge.errors import UsageError
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
-from voxgauge.pronunciation.scoring import PhoneScore, Scores
+from voxgauge.pronunciation.records import PhoneScore, Scores
 from voxgauge.results import Cell
 
 Spelling = Callable[[str], str]

@@ -11,7 +11,7 @@ from voxgauge import __version__
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
-from voxgauge.pronunciation.scoring import PASS_MARK, Scores
+from voxgauge.pronunciation.records import PASS_MARK, Scores
 from voxgauge.prosody.analysis import Analysis
 from voxgauge.reports.media import RATE, contour_paths, flac_base64, spectrogram_base64
 from voxgauge.reports.templating import template

@@ -20,9 +20,12 @@ def force(
     else:
         log_likelihoods = all_log_likelihoods.take(graph.states, axis=1)
     if (path := viterbi(graph, log_likelihoods, band=BAND)) is None:
-        seconds = len(frames) * emissions.front_end.frame_shift
-        raise InputError(
-            f"the recording lasts {seconds:.1f} s, too short for its transcript.",
-            "Check that the transcript belongs to this recording, and that the recording is whole.",
-        )
+        raise too_short(len(frames) * emissions.front_end.frame_shift)
     return graph, path
+
+
+def too_short(seconds: float) -> InputError:
+    return InputError(
+        f"the recording lasts {seconds:.1f} s, too short for its transcript.",
+        "Check that the transcript belongs to this recording, and that the recording is whole.",
+    )

@@ -1,7 +1,8 @@
 """The grammars of a transcript and of a free phone loop. Phone 0 is silence."""
 
+import bisect
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,35 +14,72 @@ from voxgauge.search.graph import Grammar
 _PAUSE, _NO_PAUSE = math.log(0.3), math.log(0.7)
 
 
+PAUSE, OTHER = -1, -2
+_NEARBY_WORDS = 4
+
+
+class Liberties(NamedTuple):
+    """What it costs a reader, in nats, to depart from the transcript. Infinity forbids."""
+
+    skip: float = 40.0
+    skip_more: float = 10.0
+    other: float = 50.0
+    repeat: float = 60.0
+    words_in_their_place: bool = True
+    """Whether speech that stands where words were skipped is taken for those words, badly said."""
+    needed: frozenset[int] = frozenset()
+    """The words that may not be skipped."""
+    no_other: frozenset[int] = frozenset()
+    """The words before which there may be no other speech."""
+
+
 class TranscriptGrammar(NamedTuple):
     grammar: Grammar
     word_indexes: Ints
-    """The word that each unit belongs to, or -1 for silence."""
+    """The word that each unit belongs to, or `PAUSE`, or `OTHER` for other speech."""
 
 
-def transcript_grammar(words: Sequence[ExpectedWord]) -> TranscriptGrammar:
+def transcript_grammar(words: Sequence[ExpectedWord], liberties: Liberties | None = None) -> TranscriptGrammar:
     """The words in order, each by any of its variants, with optional silence around every one."""
     phones: list[int] = []
     owners: list[int] = []
     links: list[tuple[int, int, float]] = []
-    ends = [(-1, 0.0)]  # unit -1 is the start
+    ends = [-1]  # unit -1 is the start
+    pauses: list[int] = []
+    befores: list[list[tuple[int, float]]] = []
+    starts: list[list[tuple[int, float]]] = []
     for index in range(len(words) + 1):
-        pause = len(phones)
+        pauses.append(pause := len(phones))
         phones.append(0)
-        owners.append(-1)
+        owners.append(PAUSE)
         # Silence may repeat, so that a long pause can hold several breaths and noises.
-        links += [(end, pause, _PAUSE) for end, _ in (*ends, (pause, 0.0))]
-        before, ends = [(pause, 0.0), *((end, _NO_PAUSE) for end, _ in ends)], []
+        links += [(end, pause, _PAUSE) for end in (*ends, pause)]
+        before = [(pause, 0.0), *((end, _NO_PAUSE) for end in ends)]
+        if liberties and index not in liberties.no_other:
+            phones.append(0)
+            owners.append(OTHER)
+            links += [(pause + 1, pause, 0.0), *((source, pause + 1, -liberties.other) for source, _ in before)]
+            before.append((pause + 1, 0.0))
+        befores.append(before)
+        starts.append([])
+        ends = []
         for variant in words[index].variants if index < len(words) else ():
-            first = len(phones)
+            starts[-1].append((first := len(phones), variant.log_weight))
             phones += variant.phones
             owners += [index] * len(variant.phones)
             links += [(source, first, weight + variant.log_weight) for source, weight in before]
             links += [(unit, unit + 1, 0.0) for unit in range(first, len(phones) - 1)]
-            ends.append((len(phones) - 1, 0.0))
+            ends.append(len(phones) - 1)
     initial, final = np.full((2, len(phones)), -np.inf, np.float32)
     for unit, weight in before:
         final[unit] = weight
+    for gap, word, cost, after_pause in _jumps(words, liberties) if liberties else ():
+        for source, weight in befores[gap][: 1 if after_pause else None]:
+            links += [(source, first, weight + own - cost) for first, own in starts[word]]
+            if word == len(words) and source >= 0:
+                final[source] = weight - cost
+            elif word > gap and source == pauses[gap]:  # in a pause, skips can follow each other
+                links.append((source, pauses[word], -cost))
     for _, unit, weight in (link for link in links if link[0] < 0):
         initial[unit] = weight
     sources, targets, weights = zip(*(link for link in links if link[0] >= 0))
@@ -49,6 +87,24 @@ def transcript_grammar(words: Sequence[ExpectedWord]) -> TranscriptGrammar:
     return TranscriptGrammar(
         Grammar(np.array(phones, np.int32), initial, final, *arcs), np.array(owners, np.int32)
     )
+
+
+def _jumps(words: Sequence[ExpectedWord], liberties: Liberties) -> Iterator[tuple[int, int, float, bool]]:
+    """Yield the gap that a reader leaves, the word that comes next, the cost, and whether it needs a pause."""
+    count = len(words)
+    lines = [0, *(index for index in range(1, count) if words[index].opens_line), count]
+    for gap in range(count + 1):
+        line = bisect.bisect_left(lines, gap)
+        limit = min((word for word in liberties.needed if word >= gap), default=count)
+        near = range(gap + 1, gap + _NEARBY_WORDS)
+        for word in sorted({*near, *lines[line : line + _NEARBY_WORDS], count}) if gap else range(1, count + 1):
+            if gap < word <= limit:
+                skipped = min(word - gap, 2 * _NEARBY_WORDS)
+                yield gap, word, liberties.skip + liberties.skip_more * (skipped - 1), gap > 0 and word > near.stop
+        back = {*range(max(gap - _NEARBY_WORDS, 0), gap), lines[max(line - 1, 0)], gap * (gap < count)}
+        for word in sorted(back) if liberties.repeat < math.inf else ():
+            if word < gap:
+                yield gap, word, liberties.repeat, True
 
 
 def phone_loop(log_bigram: Floats) -> Grammar:

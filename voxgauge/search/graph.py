@@ -1,7 +1,7 @@
 """Grammars of units, and the flat graphs of HMM states that they compile to.
 
-Weights are natural logs, and -inf forbids. Every node emits one frame. Unit `u` of a compiled grammar owns the
-nodes from `u * states_per_unit` on.
+Weights are natural logs, and -inf forbids. Every node emits one frame. The nodes of a compiled grammar are in the
+order of its units.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.arrays import Floats, Ints
 from voxgauge.kernels.cache import kernel
+from voxgauge.search.contexts import expand_in_context
 
 
 class Grammar(NamedTuple):
@@ -41,6 +42,8 @@ class Graph(NamedTuple):
     jump_starts: Ints
     jump_sources: Ints
     jump_weights: Floats
+    slots: Ints
+    """Each node's `unit * states_per_unit + position`. Triphones have a node for each context in one slot."""
 
 
 def graph_from_arcs(
@@ -61,7 +64,10 @@ def graph_from_arcs(
 def compile_grammar(grammar: Grammar, topology: Topology) -> Graph:
     if grammar.phones.max() >= len(topology.states):
         raise ValueError("the grammar has phones that the topology lacks")
-    return Graph(*_expand(*grammar, topology.states, topology.stay_probabilities))
+    if topology.contexts is None:
+        return Graph(*_expand(*grammar, topology.states, topology.stay_probabilities))
+    slots, *arcs = expand_in_context(*grammar, topology)
+    return graph_from_arcs(*arcs)._replace(slots=slots)
 
 
 @kernel
@@ -163,4 +169,5 @@ def _pack(
         jump_starts,
         jump_sources,
         jump_weights,
+        np.arange(size).astype(np.int32),
     )

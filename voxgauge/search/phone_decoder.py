@@ -51,7 +51,7 @@ class PhoneDecoder:
         if path := viterbi(graph, log_likelihoods * np.float32(scale)):
             likelihoods = relative_likelihoods(log_likelihoods, scale)
             lattice = build_lattice(
-                likelihoods, graph.columns, self._transitions, self._length, min_posterior=threshold
+                likelihoods, graph, self._transitions, self._length, min_posterior=threshold
             )
         if path is None or lattice is None:
             raise InputError("the recording is too short to hold a phone.", "Record it again.")

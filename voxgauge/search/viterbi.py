@@ -21,9 +21,11 @@ class Path(NamedTuple):
     moved: Bools
     """Whether each frame entered its node, rather than stayed in it."""
     log_likelihood: float
+    slots: Ints
+    """The graph's slot in each frame."""
 
     def segments(self, states_per_unit: int) -> Segments:
-        return Segments(*_segments(self.nodes, self.moved, states_per_unit))
+        return Segments(*_segments(self.slots, self.moved, states_per_unit))
 
 
 def viterbi(graph: Graph, log_likelihoods: Floats, *, band: int | None = None) -> Path | None:
@@ -37,8 +39,8 @@ def viterbi(graph: Graph, log_likelihoods: Floats, *, band: int | None = None) -
     if len(log_likelihoods) == 0:
         return None
     width = min(band or len(graph.columns), len(graph.columns))
-    path = Path(*_viterbi(np.require(log_likelihoods, np.float32, ["C", "W"]), *graph[1:], width))
-    return path if path.log_likelihood > -np.inf else None
+    nodes, moved, total = _viterbi(np.require(log_likelihoods, np.float32, ["C", "W"]), *graph[1:-1], width)
+    return Path(nodes, moved, total, graph.slots.take(nodes)) if total > -np.inf else None
 
 
 @kernel
@@ -119,11 +121,11 @@ def _viterbi(
 
 
 @kernel
-def _segments(nodes: Ints, moved: Bools, states_per_unit: int) -> tuple[Ints, Ints]:
-    units, bounds, count = np.empty(len(nodes), np.int32), np.empty(len(nodes) + 1, np.int32), 0
-    for t in range(len(nodes)):
-        if moved[t] and nodes[t] % states_per_unit == 0:
-            units[count], bounds[count] = nodes[t] // states_per_unit, t
+def _segments(slots: Ints, moved: Bools, states_per_unit: int) -> tuple[Ints, Ints]:
+    units, bounds, count = np.empty(len(slots), np.int32), np.empty(len(slots) + 1, np.int32), 0
+    for t in range(len(slots)):
+        if moved[t] and slots[t] % states_per_unit == 0:
+            units[count], bounds[count] = slots[t] // states_per_unit, t
             count += 1
-    bounds[count] = len(nodes)
+    bounds[count] = len(slots)
     return units[:count], bounds[: count + 1]

@@ -73,7 +73,16 @@ class WordSearch:
         firsts = np.cumsum([0, *(len(spoken) + 1 for _, spoken, _ in variants)])
         inner = np.delete(np.arange(len(phones), dtype=np.int32), firsts[1:] - 1)
         zeros = np.zeros(len(phones), np.float32)
-        graph = compile_grammar(Grammar(phones, zeros, zeros, inner, inner + 1, zeros[: len(inner)]), topology)
+        # Triphones are used inside a word. At its edges, a phone takes its commonest first or last state.
+        before, after = np.roll(phones, 1), np.roll(phones, -1)
+        chains = topology.between(before, phones, after)
+        for edge, neighbours in (0, before), (-1, after):
+            chains[neighbours == 0, edge] = topology.states[phones[neighbours == 0], edge]
+        units = np.arange(len(phones), dtype=np.int32)
+        graph = compile_grammar(
+            Grammar(units, zeros, zeros, inner, inner + 1, zeros[: len(inner)]),
+            Topology(chains, topology.stay_probabilities[phones]),
+        )
         self.states, self._scale = graph.states, scale
         owners, weights = (
             np.array([word for word, _, _ in variants], np.int32),

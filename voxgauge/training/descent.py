@@ -1,5 +1,6 @@
 """Fitting a stack of convolutions by Adam, with a learning rate that warms up and then falls to zero."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +15,8 @@ from voxgauge.jobs.local import map_pieces, with_progress
 _WARM_UP_SHARE = 0.03
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
 _MAX_NORM_OVER_USUAL = 2.0
+_ADAMS_STEP = 0.2
+"""The usual size of one weight's step under Adam, over the learning rate."""
 
 
 class Lesson(NamedTuple):
@@ -30,9 +33,13 @@ def descend(
     steps: int,
     rate: float,
     decay: float = 0.0,
+    orthogonal: bool = False,
     jobs: int = 0,
 ) -> Convolutions:
-    """Take one step for each group of lessons. Those of a group run in parallel, and are summed in order."""
+    """Take one step for each group of lessons. Those of a group run in parallel, and are summed in order.
+
+    With `orthogonal`, the blocks follow their orthogonalised momentum (Muon), which needs far fewer steps.
+    """
     from threadpoolctl import threadpool_limits
 
     network = replace(network, layers=tuple(layer.copy() for layer in network.layers))
@@ -44,6 +51,18 @@ def descend(
         by_output = lesson.gradient(network(lesson.frames, trace))
         return network.gradients(trace, by_output)
 
+    def advance(gradients: list[Floats], scale: float, size: float, unbiased: float, index: int) -> None:
+        layer, gradient, mean, square = network.layers[index], gradients[index], means[index], squares[index]
+        gradient *= scale
+        mean += (1 - _MOMENTUM) * (gradient - mean)
+        if orthogonal and 0 < index < len(means) - 1:
+            direction = _orthogonalised(_MOMENTUM * mean + (1 - _MOMENTUM) * gradient)
+            direction *= _ADAMS_STEP * layer.shape[1] ** 0.5
+        else:
+            square += (1 - _SQUARE_MOMENTUM) * (gradient * gradient - square)
+            direction = unbiased * mean / (np.sqrt(square) + 1e-12)
+        layer -= size * (direction + decay * layer)
+
     with threadpool_limits(1):
         for step, group in enumerate(with_progress(itertools.islice(lessons, steps), steps, "Training"), 1):
             gradients = [np.sum(parts, axis=0) for parts in zip(*map_pieces(learn, group, jobs=jobs))]
@@ -52,9 +71,15 @@ def descend(
             usual_norm = clipped if step == 1 else 0.95 * usual_norm + 0.05 * clipped
             size = rate * min(step / (_WARM_UP_SHARE * steps), 1, 1.5 * (1 - (step - 1) / steps))
             unbiased = (1 - _SQUARE_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
-            for layer, gradient, mean, square in zip(network.layers, gradients, means, squares):
-                gradient *= clipped / norm
-                mean += (1 - _MOMENTUM) * (gradient - mean)
-                square += (1 - _SQUARE_MOMENTUM) * (gradient * gradient - square)
-                layer -= size * (unbiased * mean / (np.sqrt(square) + 1e-12) + decay * layer)
+            move = functools.partial(advance, gradients, clipped / norm, size, unbiased)
+            list(map_pieces(move, range(len(gradients)), jobs=jobs if orthogonal else 1))
     return network
+
+
+def _orthogonalised(matrix: Floats) -> Floats:
+    """Push the singular values of a wide matrix towards 1, by Newton-Schulz steps with Jordan's coefficients."""
+    matrix = matrix / (np.linalg.norm(matrix) + 1e-12)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        matrix = 3.4445 * matrix + (-4.7750 * gram + 2.0315 * gram @ gram) @ matrix
+    return matrix

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.arrays import Doubles, Longs
 
@@ -46,12 +45,12 @@ def update(model: GaussianMixtures, statistics: Statistics) -> GaussianMixtures:
     scatter = np.maximum(sums[:, :, dimension:-1] - counts * means**2, 0)
     variances = (scatter + _VARIANCE_PRIOR_FRAMES * overall) / (counts + _VARIANCE_PRIOR_FRAMES)
     weights = (counts * alive)[:, :, 0]
-    stay = 1 - (statistics.entries + 1) / (statistics.state_frames + 4)
+    topology = model.topology
+    entries, frames = (np.bincount(topology.roots, x) for x in (statistics.entries, statistics.state_frames))
+    stay = np.clip(1 - (entries + 1) / (frames + 4), 0.05, 0.98).astype(np.float32)
     return replace(
         model,
-        topology=Topology(
-            model.topology.states, np.clip(stay, 0.05, 0.98).astype(np.float32)[model.topology.states]
-        ),
+        topology=replace(topology, stay_probabilities=stay.reshape(topology.states.shape)),
         weights=(weights / weights.sum(axis=1, keepdims=True)).astype(np.float32),
         means=(means * alive).astype(np.float32),
         variances=np.maximum(variances, _VARIANCE_FLOOR * overall).astype(np.float32),

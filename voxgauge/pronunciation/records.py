@@ -1,0 +1,103 @@
+"""The scores of one recording."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from voxgauge.corpus.records import Interval, Utterance
+from voxgauge.results import Cell
+
+Verdict = Literal["correct", "substituted", "distorted", "deleted"]
+
+PASS_MARK = 0.5
+SKIPPED = "the word was not said"
+REPEATED = "said more than once"
+OTHER_SPEECH = "other speech beside it may be another attempt"
+
+
+class PhoneScore(NamedTuple):
+    word_index: int
+    word: str
+    phone_index: int
+    phone: str
+    start: float
+    end: float
+    score: float
+    verdict: Verdict
+    heard: str | None
+    inserted: str | None
+    note: str | None
+    posterior: float
+    gop: float
+    attempts: str | None = None
+    """The times of each attempt, while it is not known which one is the speaker's."""
+
+    def noting(self, note: str) -> "PhoneScore":
+        return self._replace(note=f"{self.note}; {note}" if self.note else note)
+
+    @property
+    def counts(self) -> bool:
+        """Whether it tells how the speaker says this sound."""
+        return not self.attempts and SKIPPED not in (self.note or "")
+
+
+COLUMNS = ("utt", *PhoneScore._fields[:-1], "speaker", "session", "attempts")
+
+
+class Attempt(NamedTuple):
+    """One go at a word or a run of words."""
+
+    start: float
+    end: float
+    phones: tuple[PhoneScore, ...]
+
+    @property
+    def mean(self) -> float:
+        return sum(phone.score for phone in self.phones) / len(self.phones)
+
+
+@dataclass(frozen=True)
+class Scores:
+    utterance: Utterance
+    seconds: float
+    phones: tuple[PhoneScore, ...]
+    doubts: tuple[str, ...]
+    """Reasons to distrust the recording as a whole. Each phone's note repeats them."""
+    attempts: tuple[tuple[Attempt, ...], ...] = ()
+    """For each item that may have been said more than once, every attempt in order of time."""
+    other_speech: tuple[Interval, ...] = ()
+
+    @property
+    def mean(self) -> float:
+        return sum(phone.score for phone in self.phones) / len(self.phones)
+
+    @property
+    def words(self) -> list[list[PhoneScore]]:
+        return [list(phones) for _, phones in itertools.groupby(self.phones, key=lambda phone: phone.word_index)]
+
+    def row(self, phone: PhoneScore) -> tuple[Cell, ...]:
+        said = self.utterance
+        return said.name, *phone[:-1], said.speaker, said.session, phone.attempts
+
+    def rows(self) -> Iterator[tuple[Cell, ...]]:
+        return map(self.row, self.phones)
+
+    def tiers(self) -> dict[str, list[Interval]]:
+        said = [phone for phone in self.phones if phone.end > phone.start]
+        tiers = {
+            "words": [Interval(w[0].start, w[-1].end, w[0].word) for w in self.words if w[-1].end > w[0].start],
+            "phones": [Interval(p.start, p.end, p.phone) for p in said],
+            "scores": [Interval(p.start, p.end, f"{p.score:.2f}") for p in said],
+            "errors": [
+                Interval(p.start, p.end, f"heard {p.heard}" if p.heard else p.verdict)
+                for p in said
+                if p.verdict != "correct"
+            ],
+        }
+        attempts = [
+            Interval(attempt.start, attempt.end, f"attempt {number}")
+            for item in self.attempts
+            for number, attempt in enumerate(item, 1)
+        ]
+        return tiers | {name: x for name, x in (("attempts", attempts), ("other", list(self.other_speech))) if x}
