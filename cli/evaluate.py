@@ -26,6 +26,8 @@ def scores(
     baseline: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Training ratings, for a baseline with no audio.")
     ] = None,
+    by: Annotated[str, typer.Option(metavar="NAME", help="Also give the figures by this column of RATINGS.")] = "",
+    sessions: Annotated[bool, typer.Option("--sessions", help="Take each speaker's phone as one trial.")] = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw DET curves in a .png, .svg or .pdf.")
     ] = None,
@@ -36,7 +38,8 @@ def scores(
     from voxgauge.reports.outputs import Outputs, write_table
 
     limit = top_rating / 2 if wrong_below is None else wrong_below
-    trials = read_trials(table, ratings, columns=column, baseline=baseline, top=top_rating)
+    trials = read_trials(table, ratings, columns=column, baseline=baseline, top=top_rating, group=by)
+    trials = {name: found.by_session() if sessions else found for name, found in trials.items()}
     rows = [
         row for name in trials for row in agreement_rows(name, trials[name], top=top_rating, wrong_below=limit)
     ]
@@ -45,6 +48,31 @@ def scores(
         from voxgauge.reports.plots import plot_det
 
         plot_det(trials, plot, wrong_below=limit, overwrite=overwrite)
+
+
+@app.command("known-errors")
+def known_errors(
+    source: o.Inputs,
+    out: o.TableOut = None,
+    model: o.ModelName = "english",
+    lexicon: o.LexiconFile = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Change one phone in the transcripts of correct speech, and count how often the verdicts find it."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.metrics.known_errors import COLUMNS, known_error_rows
+    from voxgauge.model import load_model
+    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
+    rows, failures = known_error_rows(corpus, load_model(model, lexicon=lexicon), jobs=jobs)
+    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=corpus.files)
+    report_failures(failures, out or (), overwrite=overwrite)
+    o.finish(failures)
 
 
 @app.command()

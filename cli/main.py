@@ -10,7 +10,9 @@ from typing import Annotated, NoReturn
 
 import typer
 from voxgauge.cli import (
+    adapt,
     align,
+    compare,
     data,
     decode,
     evaluate,
@@ -32,6 +34,8 @@ app = group("Measure speech. To score pronunciation, see pv-score --help; for sp
 app.command("score")(score.score)
 app.command("summary")(summary.summary)
 app.command("align")(align.align)
+app.command("adapt")(adapt.adapt)
+app.command("compare")(compare.compare)
 app.command("decode")(decode.decode)
 for _module in phones, onsets, prosody, data, features, train, evaluate, recipe:
     app.add_typer(_module.app, name=_module.__name__.rpartition(".")[2])

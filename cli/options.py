@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,6 +47,9 @@ Accent = Annotated[
     str | None, typer.Option("--accent", metavar="NAME", help="Also accept this accent as correct: non-rhotic.")
 ]
 Text = Annotated[str | None, typer.Option("--text", metavar="TEXT", help="What is said in every recording.")]
+WordList = Annotated[
+    Path | None, typer.Option("--list", metavar="TABLE", help="The words that every recording goes through.")
+]
 Tier = Annotated[
     str | None, typer.Option("--tier", metavar="NAME", help="The TextGrid tier that holds the transcript.")
 ]
@@ -121,13 +125,27 @@ def finish_writing(out: Path, failures: "Sequence[Failure]", overwrite: bool) ->
     finish(failures)
 
 
-def model_before(out: Path, name: str, overwrite: bool) -> "Model":
+def model_before(
+    out: Path, name: str, overwrite: bool, lexicon: Path | None = None, accent: str | None = None
+) -> "Model":
     """Load the model that a new one is made from, once it is clear that the new one can be written."""
     from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.model import load_model
 
     check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json"])
-    return load_model(name)
+    return load_model(name, lexicon=lexicon, accent=accent)
+
+
+def with_word_list(model: "Model", path: Path | None, text: str | None) -> tuple["Model", str | None]:
+    """Return the model and the text, as a word list has them if there is one."""
+    if path is None:
+        return model, text
+    if text is not None:
+        raise UsageError("both a text and a word list say what is said.", "Give one of them.")
+    from voxgauge.corpus.word_list import read_word_list
+
+    text, language = read_word_list(path, model.language)
+    return replace(model, language=language), text
 
 
 def finish_training(trained: "Trained", out: Path, overwrite: bool) -> None:

@@ -1,6 +1,5 @@
 """`voxgauge train`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,10 +17,15 @@ def scorer(
     source: o.Input,
     model: o.OldModel,
     out: o.NewModel,
-    ratings: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Columns utt, word_index, phone_index, rating.")
-    ] = None,
+    ratings: o.Ratings = None,
     top_rating: o.TopRating = 2.0,
+    held_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL", help="From 'train neural --hold-out', to hear its fold. May be repeated."),
+    ] = None,
+    book: Annotated[
+        bool, typer.Option("--book", help="Fit Yin and Rose's mapping of posteriors instead.")
+    ] = False,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
@@ -30,15 +34,21 @@ def scorer(
 ) -> None:
     """Fit the mapping from evidence to scores. An utterance with no rating counts as said correctly."""
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.corpus.ratings import read_ratings
     from voxgauge.model import load_model
     from voxgauge.pronunciation.fitting import train_scorer
-    from voxgauge.corpus.ratings import read_marks
 
-    check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{model}/model.json"])
-    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
-    marks = read_marks(ratings) if ratings else None
-    o.finish_training(train_scorer(corpus, load_model(model), ratings=marks, top_rating=top_rating, jobs=jobs), out, overwrite)
+    old = o.model_before(out, model, overwrite)
+    trained = train_scorer(
+        load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands),
+        old,
+        ratings=read_ratings(ratings, top_rating) if ratings else None,
+        top_rating=top_rating,
+        held_out=[load_model(name) for name in held_out or ()],
+        mapping="book" if book else "evidence",
+        jobs=jobs,
+    )
+    o.finish_training(trained, out, overwrite)
 
 
 @app.command()

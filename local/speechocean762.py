@@ -1,5 +1,7 @@
 """Import speechocean762 as OUT/train and OUT/test, with the experts' marks in OUT/{train,test}_ratings.tsv.
 
+OUT/adults and OUT/children are the training speakers of 18 or more, and the younger ones.
+
 usage: speechocean762.py CORPUS OUT
 """
 
@@ -23,17 +25,22 @@ def main(corpus: Path, out: Path) -> None:
     audio = {path.stem: path for path in (corpus / "WAVE").rglob("*") if is_audio_name(path.name)}
     for part in "train", "test":
         speakers, paths = read_pairs(corpus / part / "utt2spk"), read_pairs(corpus / part / "wav.scp")
+        ages = read_pairs(corpus / part / "spk2age")
+        groups = {speaker: "children" if int(age) < 18 else "adults" for speaker, age in ages.items()}
         utterances, ratings = [], []
         for name, text in read_pairs(corpus / part / "text").items():
             words = [expected[f"{name}.{index}"].split() for index in range(len(text.split()))]
             phones = tuple(tuple(phone.partition("_")[0] for phone in word) for word in words)
             recording = Recording(name, str(audio.get(name, corpus / paths[name])))
-            utterances.append(Utterance(name, recording, text, speakers[name].strip(), phones=phones))
+            speaker = speakers[name].strip()
+            utterances.append(Utterance(name, recording, text, speaker, phones=phones))
             for index, word in enumerate(scores[name]["words"]):
                 for position, pair in enumerate(zip(phones[index], word["phones-accuracy"], strict=True)):
-                    ratings.append((name, speakers[name].strip(), index, position, *pair))
+                    ratings.append((name, speaker, index, position, *pair, groups[speaker]))
         write_data_directory(utterances, out / part)
-        columns = "utt", "speaker", "word_index", "phone_index", "phone", "rating"
+        for group in ("adults", "children") if part == "train" else ():
+            write_data_directory([u for u in utterances if groups[str(u.speaker)] == group], out / group)
+        columns = "utt", "speaker", "word_index", "phone_index", "phone", "rating", "age_group"
         write_table(columns, ratings, Outputs([out / f"{part}_ratings.tsv"]))
 
 

@@ -10,7 +10,9 @@ from voxgauge.errors import VoxgaugeError
 
 def run_script(main: Callable[..., None], usage: str | None) -> None:
     """Call `main` with the command line's paths, and turn a corpus that is not as expected into a message."""
-    if len(sys.argv) - 1 != len(inspect.signature(main).parameters):
+    try:
+        inspect.signature(main).bind(*sys.argv[1:])
+    except TypeError:
         sys.exit(usage)
     try:
         main(*map(Path, sys.argv[1:]))

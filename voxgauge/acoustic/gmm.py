@@ -34,7 +34,11 @@ class GaussianMixtures:
     """From the front end's frames to the features that the Gaussians describe."""
 
     def __post_init__(self) -> None:
-        shape = (len(self.topology.all_states), self.weights.shape[-1], (self.projection or self.front_end).dimension)
+        shape = (
+            len(self.topology.all_states),
+            self.weights.shape[-1],
+            (self.projection or self.front_end).dimension,
+        )
         if not (self.means.shape == self.variances.shape == shape and self.weights.shape == shape[:2]):
             raise ValueError("the mixtures do not fit the topology and the front end")
 
@@ -74,7 +78,7 @@ class GaussianMixtures:
         return _best_components(*self._checked(features, states), self._coefficients, self._groups)
 
     def accumulate(self, frames: Floats, states: Ints) -> tuple[Doubles, float]:
-        """Given each projected frame's state, return every component's sums of `[x, x², 1]`, and the log-likelihood."""
+        """Given each projected frame's state, return each component's sums of `[x, x², 1]`, and the likelihood."""
         if len(frames) != len(states):
             raise ValueError("each frame needs one state")
         frames, states = self._checked(frames, states)

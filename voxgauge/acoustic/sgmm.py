@@ -51,7 +51,12 @@ class SubspaceMixtures:
     def __post_init__(self) -> None:
         count, dimension, size = self.subspaces.shape
         found = [x.shape for x in (self.selector, self.weight_directions, self.covariances, self.vectors)]
-        wanted = [(2 * dimension + 1, count), (count, size), (count, dimension, dimension), (len(self.owners), size)]
+        wanted = [
+            (2 * dimension + 1, count),
+            (count, size),
+            (count, dimension, dimension),
+            (len(self.owners), size),
+        ]
         fits = np.array_equal(np.unique(self.owners), self.topology.all_states) and all(np.diff(self.owners) >= 0)
         if found != wanted or not fits or dimension != (self.projection or self.front_end).dimension:
             raise ValueError("the subspaces do not fit the topology and the front end")
@@ -62,7 +67,7 @@ class SubspaceMixtures:
     @functools.cached_property
     def pulls(self) -> Doubles:
         """Each precision matrix times its subspace."""
-        return np.linalg.solve(self.covariances.astype(np.float64), self.subspaces)
+        return np.linalg.solve(self.covariances.astype(np.float64), self.subspaces.astype(np.float64))
 
     @functools.cached_property
     def curvatures(self) -> Doubles:
@@ -78,7 +83,9 @@ class SubspaceMixtures:
     @functools.cached_property
     def _constants(self) -> Floats:
         """(Gaussians, substates): every term that does not depend on the frame."""
-        squares = np.array([((self.vectors @ curvature) * self.vectors).sum(axis=1) for curvature in self.curvatures])
+        squares = np.array(
+            [((self.vectors @ curvature) * self.vectors).sum(axis=1) for curvature in self.curvatures]
+        )
         volumes = np.linalg.slogdet(2 * np.pi * self.covariances.astype(np.float64))[1]
         weights = self.log_weights.T + np.log(np.maximum(self.substate_weights, 1e-8))
         return np.ascontiguousarray(weights - 0.5 * (squares + volumes[:, None]), np.float32)
@@ -126,7 +133,9 @@ class SubspaceMixtures:
         """Given each projected frame's state, share it among Gaussians and substates. Also give the likelihood."""
         if len(features) != len(states) or not 0 <= states.min() <= states.max() <= self.owners[-1]:
             raise ValueError("each frame needs one of the model's states")
-        places, values, total = _share(*self._select(features), states, self._firsts, self.vectors, self._constants)
+        places, values, total = _share(
+            *self._select(features), states, self._firsts, self.vectors, self._constants
+        )
         return Posteriors(*np.ascontiguousarray(places.T), values), total  # type: ignore[call-arg]
 
 
@@ -152,7 +161,9 @@ def _sum_by_state(scores: Floats, chosen: Longs, constants: Floats, ends: Longs,
             for n in range(first + 1, ends[column]):
                 best = max(best, tops[n])
             for n in range(first, ends[column]):
-                summed += totals[n] if tops[n] == best else totals[n] * np.exp(max(tops[n] - best, np.float32(-30)))
+                summed += (
+                    totals[n] if tops[n] == best else totals[n] * np.exp(max(tops[n] - best, np.float32(-30)))
+                )
             result[t, column], first = best + np.log(summed), ends[column]
 
 

@@ -44,7 +44,9 @@ class ClassSums:
         within = self.seconds / total - between
         within += 1e-4 * np.mean(np.diag(within)) * np.eye(len(within))
         directions = eigh(between - np.outer(mean, mean), within)[1][:, ::-1][:, :dimension]
-        directions = directions * np.sign(directions[np.abs(directions).argmax(axis=0), range(directions.shape[1])])
+        directions = directions * np.sign(
+            directions[np.abs(directions).argmax(axis=0), range(directions.shape[1])]
+        )
         return np.vstack([directions, -mean @ directions])
 
 
@@ -83,7 +85,9 @@ class TransformSums:
         return sums
 
     def __add__(self, other: "TransformSums") -> "TransformSums":
-        return TransformSums(self.quadratic + other.quadratic, self.linear + other.linear, self.frames + other.frames)
+        return TransformSums(
+            self.quadratic + other.quadratic, self.linear + other.linear, self.frames + other.frames
+        )
 
     def solve(self) -> Doubles:
         """Return the likeliest transform, by improving one output at a time."""

@@ -32,7 +32,9 @@ def read_marks(path: str | Path, column: str = "rating", *, group: str = "") -> 
             advice = "Give each row whole numbers for word_index and phone_index, and one cell for each column."
             raise InputError(f"{path}, line {row.line}: the row does not say which phone it is about.", advice)
         if value is not None:
-            mark = Mark(value, table.text(row, "phone").rstrip("012"), table.text(row, "speaker"), table.text(row, group))
+            mark = Mark(
+                value, table.text(row, "phone").rstrip("012"), table.text(row, "speaker"), table.text(row, group)
+            )
             if marks.setdefault((table.text(row, "utt"), int(word), int(phone)), mark) != mark:
                 raise InputError(f"{path}, line {row.line}: this phone is listed twice.", "Give the raters' mean.")
     return marks
@@ -50,9 +52,11 @@ def _is_correct(table: Table, row: Row) -> float:
 
 
 def read_ratings(path: str | Path, top: float = 2.0) -> dict[Place, Mark]:
-    """Read ratings from 0 to `top`. A table from `pv-score` has verdicts instead, and `correct` counts as `top`."""
+    """Read ratings from 0 to `top`. In a table from `pv-score`, the verdict `correct` counts as `top`."""
     if "rating" not in read_table(path, {"utt": (), "rating": (), "verdict": ()}, required=["utt"]).positions:
-        return {place: mark._replace(value=top * mark.value) for place, mark in read_marks(path, "verdict").items()}
+        return {
+            place: mark._replace(value=top * mark.value) for place, mark in read_marks(path, "verdict").items()
+        }
     marks = read_marks(path)
     if any(not 0 <= mark.value <= top for mark in marks.values()):
         raise UsageError(f"{path} has ratings outside 0 to {top:g}.", "Give the best mark with --top-rating.")

@@ -78,12 +78,15 @@ class Changer:
             if kind == "addition":
                 if new not in around[at : at + 2]:  # a doubled phone could be either of the two
                     yield Change(word, at, (*own[:at], new, *own[at:]), None)
-            elif at < len(own) and new != own[at] and self._vowels[new] == self._vowels[own[at]]:
-                if kind != "close" or (own[at], new) in self._close:
+            elif at < len(own) and new != own[at]:
+                alike = self._vowels[new] == self._vowels[own[at]]
+                if (own[at], new) in self._close if kind == "close" else alike:
                     yield Change(word, at, (*own[:at], new, *own[at + 1 :]), own[at])
 
 
-def known_error_rows(corpus: Corpus, model: Model, *, jobs: int = 0) -> tuple[list[tuple[Cell, ...]], list[Failure]]:
+def known_error_rows(
+    corpus: Corpus, model: Model, *, jobs: int = 0
+) -> tuple[list[tuple[Cell, ...]], list[Failure]]:
     """The corpus must be correct speech. Each recording gets two changes of each kind, one at a time."""
     language, scorer, changer = model.language, Scorer(model), Changer(model.language)
 
@@ -108,7 +111,9 @@ def known_error_rows(corpus: Corpus, model: Model, *, jobs: int = 0) -> tuple[li
                 found[f"{kind}s flagged"].append(flagged)
                 found["untouched phones flagged"] += [phone.verdict != "correct" for phone in rows.values()]
                 if flagged and change.said:
-                    found["heard is right, of flagged substitutions"].append(row.heard == language.phones[change.said])
+                    found["heard is right, of flagged substitutions"].append(
+                        row.heard == language.phones[change.said]
+                    )
         others = (corpus.utterances[k] for k in random.integers(len(corpus.utterances), size=50))
         for other in (other for other in others if other.text != utterance.text):
             with suppress(InputError):  # one that is too long is refused, which would be too easy a win

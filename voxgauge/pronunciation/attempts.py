@@ -73,9 +73,7 @@ def _items(line: range, passes: list[_Pass]) -> Iterator[tuple[Sequence[int], li
     """Yield runs of words with the passes that say them. A line that is largely repeated is one item."""
     passes = [said for said in passes if any(index in said for index in line)]
     sayers = {index: [n for n, said in enumerate(passes) if index in said] for index in line}
-    if len(passes) < 2:
-        yield line, passes
-    elif 2 * sum(len(numbers) > 1 for numbers in sayers.values()) >= len(line):
+    if len(passes) < 2 or 2 * sum(len(numbers) > 1 for numbers in sayers.values()) >= len(line):
         yield line, passes
     else:
         for numbers, item in itertools.groupby(line, key=sayers.__getitem__):
@@ -92,6 +90,8 @@ def _beside(said: Attempt, others: Sequence[Interval], later: float, *, is_first
 
 def _skipped(index: int, word: ExpectedWord, labels: Sequence[str], time: float) -> Word:
     return [
-        PhoneScore(index, word.label, k, labels[phone], time, time, 0.0, "deleted", None, None, SKIPPED, 0.0, -20.0)
+        PhoneScore(
+            index, word.label, k, labels[phone], time, time, 0.0, "deleted", None, None, SKIPPED, 0.0, -20.0
+        )
         for k, phone in enumerate(word.variants[0].phones)
     ]

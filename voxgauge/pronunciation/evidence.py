@@ -71,7 +71,9 @@ class Listener:
         likelihoods = relative_likelihoods(log_likelihoods, SLOT_ACOUSTIC_SCALE)
         return Hearing(frames, log_likelihoods, likelihoods, self._decoder(log_likelihoods))
 
-    def follow(self, hearing: Hearing, words: Sequence[ExpectedWord], liberties: Liberties | None = None) -> Reading:
+    def follow(
+        self, hearing: Hearing, words: Sequence[ExpectedWord], liberties: Liberties | None = None
+    ) -> Reading:
         if (reading := follow(words, self._emissions.topology, hearing.log_likelihoods, liberties)) is None:
             raise too_short(len(hearing.frames) * self._emissions.front_end.frame_shift)
         return reading

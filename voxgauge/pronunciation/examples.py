@@ -5,6 +5,7 @@ and the audio left alone, or another sentence is expected, or the audio is only 
 and treated the same way, because therapy is mostly single words.
 """
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,21 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.acoustic.neural import NeuralEmissions
-from voxgauge.arrays import Floats
+from voxgauge.arrays import Floats, Ints
 from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.augmentation import no_speech, seeded_by
 from voxgauge.corpus.language import ExpectedWord, Language, Variant
+from voxgauge.corpus.ratings import Mark, Place
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import InputError
 from voxgauge.model import Band
 from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
-from voxgauge.pronunciation.mapping import scorer_inputs
-from voxgauge.corpus.ratings import Mark, Place
+from voxgauge.pronunciation.mapping import book_inputs, scorer_inputs
 
 _CHANGED_SHARE = 0.12
 _MADE_UP_WEIGHT = 0.5
-_CLEAN_ERROR_WEIGHT = 5.0
-"""Raters forgive much in accented speech. One wrong phone in otherwise correct speech must not be forgiven."""
 _ADDED_SHARE = 0.25
 _NEARNESS = 0.2
 """How strongly a made-up substitute is drawn from the phones that sound alike."""
@@ -37,6 +36,8 @@ class Examples(NamedTuple):
     inputs: Floats
     targets: Floats
     weights: Floats
+    kinds: Ints
+    """0 is rated, 1 made up from rated speech, 2 right in speech with no rating, and 3 wrong in that."""
 
 
 class _Word(NamedTuple):
@@ -55,7 +56,9 @@ class ExampleMaker:
         others: Sequence[Utterance],
         ratings: Mapping[Place, Mark],
         top: float,
+        for_book: bool = False,
     ) -> None:
+        self._for_book = for_book
         self._front_end, self._listener = band.emissions.front_end, Listener(band)
         self._language, self._others, self._ratings, self._top = language, others, ratings, top
         self._rated = {name for name, _, _ in ratings}
@@ -70,6 +73,9 @@ class ExampleMaker:
         hearing = self._listener.hear(self._front_end(audio))
         evidence = self._weigh(hearing, self._language.expected_words(utterance))
         words = self._words(utterance, evidence)
+        examples = functools.partial(_examples, rated=utterance.name in self._rated, for_book=self._for_book)
+        if self._for_book:
+            return [examples(evidence, words, 1.0)]
         other = self._other_sentence(random)
         trials = [(hearing, self._altered(words, _CHANGED_SHARE, random), _MADE_UP_WEIGHT)]
         if random.random() < 0.15 and [word.phones for word in other] != [word.phones for word in words]:
@@ -79,14 +85,11 @@ class ExampleMaker:
             trials.append((noise, other[: random.integers(1, 4)], _MADE_UP_WEIGHT))
         with suppress(InputError):  # a cut may be too short, or silent
             trials += self._single_words(audio, words, other, evidence, random)
-        found = [_examples(evidence, words, 1.0)]
+        found = [examples(evidence, words, 1.0)]
         for heard, expected, weight in trials:
             with suppress(InputError):  # a made-up transcript may be too long for the audio
                 spelled = [ExpectedWord("", (Variant(tuple(word.phones)),)) for word in expected]
-                found += [_examples(self._weigh(heard, spelled), expected, weight)] if expected else []
-        if utterance.name not in self._rated:
-            for examples in found:
-                examples.weights[examples.targets == 0] *= _CLEAN_ERROR_WEIGHT
+                found += [examples(self._weigh(heard, spelled), expected, weight)] if expected else []
         return found
 
     def _weigh(self, hearing: Hearing, words: Sequence[ExpectedWord]) -> Evidence:
@@ -166,7 +169,11 @@ class ExampleMaker:
                 yield hearing, [_Word(wrong.phones, targets)], _MADE_UP_WEIGHT
 
 
-def _examples(evidence: Evidence, words: list[_Word], weight: float) -> Examples:
+def _examples(evidence: Evidence, words: list[_Word], weight: float, *, rated: bool, for_book: bool) -> Examples:
     targets = np.array([target for word in words for target in word.targets], np.float32)
-    known = ~np.isnan(targets)
-    return Examples(scorer_inputs(evidence)[known], targets[known], np.full(known.sum(), weight, np.float32))
+    inputs, targets = (
+        (book_inputs if for_book else scorer_inputs)(evidence)[~np.isnan(targets)],
+        targets[~np.isnan(targets)],
+    )
+    kinds = np.full(len(targets), weight < 1) if rated else 2 + (targets == 0)
+    return Examples(inputs, targets, np.full(len(targets), weight, np.float32), kinds.astype(np.int32))

@@ -1,8 +1,11 @@
 """From evidence to a score between 0 and 1.
 
 A model's scorer is a small network over the inputs built here, so their order and meaning are part of the model
-format. It sees no word and no neighbour's identity: spelling can give nothing away.
+format, and a scorer reads as many of them as it was fitted on. It sees no word and no neighbour's identity, so
+spelling can give nothing away. Only the book's mapping, which is there for comparison, is told the word.
 """
+
+import zlib
 
 import numpy as np
 
@@ -14,63 +17,66 @@ from voxgauge.pronunciation.evidence import Evidence
 _PRIOR_ODDS = 200.0
 """Of the expected phone against any one rival, for a model that has no scorer."""
 _NEARBY_PHONES = 15
-_MEASURES = 8
+_WORD_BUCKETS = 512
 
 
 def scores_of(evidence: Evidence, band: Band) -> Doubles:
-    if (scorer := band.scorer) is None:
+    if band.scorer is None:
         own = evidence.rivals[np.arange(len(evidence.phones)), evidence.phones]
         return _PRIOR_ODDS * own / (_PRIOR_ODDS * own + 1 - own)
-    return logistic(scorer(scorer_inputs(evidence))[:, 0].astype(np.float64))
+    inputs = (book_inputs if band.settings.get("mapping") == "book" else scorer_inputs)(evidence)
+    outputs = logistic(band.scorer(inputs[:, : len(band.scorer.layers[0]) - 1]).astype(np.float64))
+    if outputs.shape[1] == 1:
+        return outputs[:, 0]
+    # Raters forgive one wrong sound in good speech, and a therapist may not. So the first output, the chance that
+    # the sound is right, caps the second, the raters' likely mark: just under the pass mark, if it is under that.
+    right, rating = outputs.T
+    return np.minimum(rating, np.maximum(0.4 + 0.2 * right, 4 * right - 1.5))
+
+
+def book_inputs(evidence: Evidence) -> Floats:
+    """Yin and Rose's: the posterior, the phone, its place in the word, and the word, here hashed by its phones."""
+    count, size = evidence.rivals.shape
+    words = np.split(evidence.phones, np.flatnonzero(np.diff(evidence.word_indexes)) + 1)
+    inputs = np.zeros((count, 3 + size + _WORD_BUCKETS), np.float32)
+    inputs[:, 0], inputs[:, 1] = evidence.posteriors, np.log(evidence.posteriors + 1e-3)
+    inputs[:, 2] = [place / len(word) for word in words for place in range(len(word))]
+    buckets = [zlib.crc32(word.astype("<i4").tobytes()) % _WORD_BUCKETS for word in words for _ in word]
+    inputs[np.arange(count), 3 + evidence.phones] = inputs[np.arange(count), 3 + size + np.array(buckets)] = 1
+    return inputs
 
 
 def scorer_inputs(evidence: Evidence) -> Floats:
-    return _inputs(*evidence[:-1])
+    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds = evidence
+    places, pauses = np.arange(len(phones)), np.minimum(starts - np.append(starts[0], ends[:-1]), 100)
+    own, sound, nothing_extra = rivals[places, phones], sounds[places, phones], np.log(insertions[:, 0] + 1e-4)
+    first = [np.log((own + 1e-6) / (1 - own + 1e-3)), np.log(rivals[:, 0] + 1e-4), np.log(posteriors + 1e-3)]
+    first += [np.maximum(gop, -20.0), np.log(ends - starts), fit, nothing_extra[:-1], np.log1p(pauses)]
+    second = [np.log(sound + 1e-3), sound, np.log(np.maximum(1 - own, 0) + 1e-7), nothing_extra[1:], own]
+    measures, layout = _in_context(np.array(first), words)
+    identities = np.eye(rivals.shape[1], dtype=np.float32)[phones]
+    parts = measures, layout, identities, np.sqrt(rivals), _in_context(np.array(second), words)[0], np.sqrt(sounds)
+    return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
 @kernel
-def _inputs(
-    word_indexes: Ints,
-    phones: Ints,
-    starts: Ints,
-    ends: Ints,
-    posteriors: Floats,
-    gop: Doubles,
-    fit: Doubles,
-    rivals: Doubles,
-    insertions: Doubles,
-) -> Floats:
-    count, size = rivals.shape
-    measures = np.empty((count, _MEASURES))
-    for i in range(count):
-        own = rivals[i, phones[i]]
-        measures[i, 0] = np.log((own + 1e-6) / (1 - own + 1e-3))
-        measures[i, 1] = np.log(rivals[i, 0] + 1e-4)
-        measures[i, 2] = np.log(posteriors[i] + 1e-3)
-        measures[i, 3] = max(gop[i], -20.0)
-        measures[i, 4] = np.log(ends[i] - starts[i])
-        measures[i, 5] = fit[i]
-        measures[i, 6] = np.log(insertions[i, 0] + 1e-4)
-        measures[i, 7] = np.log(1 + min(starts[i] - ends[i - 1], 100)) if i else 0.0
-    # Each measure of the phone, its two neighbours, the rest of its word, and the phones nearby.
-    inputs = np.zeros((count, 5 * _MEASURES + 4 + 2 * size), np.float32)
+def _in_context(measures: Doubles, words: Ints) -> tuple[Floats, Floats]:
+    """Return each measure of the phone, its neighbours, its word and the phones nearby; and where it stands."""
+    size, count = measures.shape
+    inputs, layout = np.zeros((count, 5 * size), np.float32), np.zeros((count, 4), np.float32)
     for i in range(count):
         low, high = max(i - _NEARBY_PHONES, 0), min(i + _NEARBY_PHONES + 1, count)
         in_word = 0
         for j in range(low, high):
-            in_word += word_indexes[j] == word_indexes[i]
-        for m in range(_MEASURES):
-            inputs[i, m] = measures[i, m]
-            inputs[i, _MEASURES + m] = measures[max(i - 1, 0), m]
-            inputs[i, 2 * _MEASURES + m] = measures[min(i + 1, count - 1), m]
+            in_word += words[j] == words[i]
+        for m in range(size):
+            inputs[i, m] = measures[m, i]
+            inputs[i, size + m] = measures[m, max(i - 1, 0)]
+            inputs[i, 2 * size + m] = measures[m, min(i + 1, count - 1)]
             for j in range(low, high):
-                inputs[i, 3 * _MEASURES + m] += measures[j, m] * (word_indexes[j] == word_indexes[i]) / in_word
-                inputs[i, 4 * _MEASURES + m] += measures[j, m] / (high - low)
-        at = 5 * _MEASURES
-        inputs[i, at] = i == 0 or word_indexes[i - 1] != word_indexes[i]
-        inputs[i, at + 1] = i == count - 1 or word_indexes[i + 1] != word_indexes[i]
-        inputs[i, at + 2], inputs[i, at + 3] = np.log(in_word), np.log(high - low)
-        inputs[i, at + 4 + phones[i]] = 1
-        for phone in range(size):
-            inputs[i, at + 4 + size + phone] = np.sqrt(rivals[i, phone])
-    return inputs
+                inputs[i, 3 * size + m] += measures[m, j] * (words[j] == words[i]) / in_word
+                inputs[i, 4 * size + m] += measures[m, j] / (high - low)
+        layout[i, 0] = i == 0 or words[i - 1] != words[i]
+        layout[i, 1] = i == count - 1 or words[i + 1] != words[i]
+        layout[i, 2], layout[i, 3] = np.log(in_word), np.log(high - low)
+    return inputs, layout

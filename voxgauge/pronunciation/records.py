@@ -67,6 +67,8 @@ class Scores:
     attempts: tuple[tuple[Attempt, ...], ...] = ()
     """For each item that may have been said more than once, every attempt in order of time."""
     other_speech: tuple[Interval, ...] = ()
+    inventory: tuple[str, ...] = ()
+    """The model's phones."""
 
     @property
     def mean(self) -> float:

@@ -4,12 +4,13 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
+from voxgauge.corpus.ratings import verdict_in
 from voxgauge.corpus.records import Recording, Utterance
 from voxgauge.corpus.tables import Row, Table, read_table
 from voxgauge.errors import InputError
-from voxgauge.pronunciation.records import COLUMNS, PhoneScore, Scores, Verdict
+from voxgauge.pronunciation.records import COLUMNS, PhoneScore, Scores
 
 _REQUIRED = ("utt", "word_index", "word", "phone_index", "phone", "start", "end", "score", "verdict")
 
@@ -17,14 +18,12 @@ _REQUIRED = ("utt", "word_index", "word", "phone_index", "phone", "start", "end"
 def _phone(table: Table, row: Row) -> PhoneScore:
     cells: dict[str, Any] = {name: table.text(row, name) or None for name in PhoneScore._fields}
     cells |= {name: table.number(row, name) for name in ("word_index", "phone_index", "start", "end", "score")}
-    cells["verdict"] = (cells["verdict"] or "").lower()
+    cells["verdict"] = cells["verdict"] or ""
     if any(cells[name] is None for name in _REQUIRED[1:]) or table.overflows(row):
         raise InputError(
             f"{table.path}, line {row.line}: a cell is missing, or one is too many.", "Correct the row."
         )
-    if cells["verdict"] not in get_args(Verdict):
-        cause = f"{table.path}, line {row.line}: '{cells['verdict']}' is not a verdict."
-        raise InputError(cause, f"Write one of: {', '.join(get_args(Verdict))}.")
+    cells["verdict"] = verdict_in(table, row)
     cells |= {name: int(cells[name]) for name in ("word_index", "phone_index")}
     cells.update(posterior=0.0, gop=0.0)
     return PhoneScore(**cells)

@@ -37,7 +37,9 @@ class Scorer:
         self._model, self._attempt = model, attempt
         self._listeners = {band: Listener(band) for band in model.bands}
 
-    def __call__(self, utterance: Utterance, audio: Audio | None = None, expected: Sequence[ExpectedWord] = ()) -> Scores:
+    def __call__(
+        self, utterance: Utterance, audio: Audio | None = None, expected: Sequence[ExpectedWord] = ()
+    ) -> Scores:
         """`expected` stands in for the transcript."""
         audio = audio or read_audio(utterance)
         band, frames, seconds = observe_audio(audio, self._model, utterance.text)
@@ -51,7 +53,9 @@ class Scorer:
             first, last = (round((time - utterance.start) / shift) for time in span[:2])
             part, expected = listener.hear(frames[first:last]), words[line.start : line.stop]
             try:
-                takes = self._takes(band, part, listener.follow(part, expected), expected, lambda x: times(x + first))
+                takes = self._takes(
+                    band, part, listener.follow(part, expected), expected, lambda x: times(x + first)
+                )
             except InputError:
                 return None
             return [phone._replace(word_index=line[phone.word_index]) for take in takes for phone in take]
@@ -61,7 +65,7 @@ class Scorer:
         # An error that a drill repeats is no sign that the whole transcript is wrong, so each go is scored alone.
         words_each = max(len(words) // repetitions(utterance.text), 1)
         takes = self._takes(band, hearing, reading, words, times, words_each)
-        others = tuple(Interval(*times(np.array(span)), "other speech") for span in reading.others)  # type: ignore[call-arg]
+        others = tuple(Interval(a, b, "other speech") for a, b in map(times, np.array(reading.others)))
         phones, attempts = settle(takes, words, self._model.language.phones, others, score_as, self._attempt)
         if NO_SPEECH in doubts:
             phones = [p._replace(score=0.0, verdict="deleted", heard=None, inserted=None) for p in phones]
@@ -69,7 +73,15 @@ class Scorer:
             doubts.append(MISMATCH)
         if doubts:
             phones = [phone._replace(note="; ".join(filter(None, (*doubts, phone.note)))) for phone in phones]
-        return Scores(utterance, seconds, tuple(phones), tuple(doubts), tuple(attempts), others)
+        return Scores(
+            utterance,
+            seconds,
+            tuple(phones),
+            tuple(doubts),
+            tuple(attempts),
+            others,
+            self._model.language.phones[1:],
+        )
 
     def _takes(
         self,
@@ -140,5 +152,5 @@ def _insertions(evidence: Evidence, verdicts: list[tuple[Verdict, int]]) -> list
 def score_corpus(
     corpus: Corpus, model: Model, *, attempt: Choice | None = None, jobs: int = 0
 ) -> Iterator[Scores | Failure]:
-    """Yield scores or a failure for every input. `attempt` says which saying of a repeated item is the speaker's."""
+    """Yield scores or a failure for every input. `attempt` says which go at a repeated item counts."""
     return map_utterances(Scorer(model, attempt), corpus, jobs=jobs, label="Scoring")

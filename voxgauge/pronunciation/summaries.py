@@ -13,13 +13,14 @@ from typing import NamedTuple
 from voxgauge.corpus.ipa import is_vowel
 from voxgauge.errors import UsageError
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
-from voxgauge.pronunciation.records import PhoneScore, Scores
+from voxgauge.pronunciation.records import SKIPPED, PhoneScore, Scores
 from voxgauge.results import Cell
 
 Spelling = Callable[[str], str]
 Rows = Iterator[tuple[Cell, ...]]
 
 PAUSE_SECONDS = 0.25
+AMBIGUOUS = "left out: more than one attempt"
 _POSITIONS = ("initial", "medial", "final")
 _Z = 1.96
 
@@ -33,7 +34,7 @@ class Share(NamedTuple):
 
     @classmethod
     def of(cls, phones: Iterable[PhoneScore]) -> "Share":
-        verdicts = [phone.verdict == "correct" for phone in phones]
+        verdicts = [phone.verdict == "correct" for phone in phones if phone.counts]
         if not (count := len(verdicts)):
             return cls(0, 0, None, None, None)
         share, pull = sum(verdicts) / count, _Z**2 / count
@@ -47,7 +48,12 @@ def _consonants(phones: Iterable[PhoneScore]) -> Share:
 
 
 def _mean(phones: Sequence[PhoneScore]) -> float | None:
-    return round(sum(phone.score for phone in phones) / len(phones), 3) if phones else None
+    scores = [phone.score for phone in phones if phone.counts]
+    return round(sum(scores) / len(scores), 3) if scores else None
+
+
+def _why_left_out(phones: Sequence[PhoneScore]) -> str | None:
+    return next((AMBIGUOUS if phone.attempts else SKIPPED for phone in phones if not phone.counts), None)
 
 
 def _has(scores: Scores, doubt: str) -> bool:
@@ -74,15 +80,14 @@ def by_word(scored: Sequence[Scores], spell: Spelling) -> Rows:
             expected = " ".join(spell(phone.phone) for phone in word)
             heard = " ".join(label for phone in word for label in _as_heard(phone, spell))
             figures = _mean(word), min(phone.score for phone in word), len(word) - Share.of(word).correct
+            place, note = (word[0].word_index, word[0].word, word[0].start, word[-1].end), _why_left_out(word)
             yield (
                 *_who(scores),
-                word[0].word_index,
-                word[0].word,
-                word[0].start,
-                word[-1].end,
-                *figures,
+                *place,
+                *((None,) * 3 if note else figures),
                 expected,
-                heard,
+                None if note else heard,
+                note,
             )
 
 
@@ -95,8 +100,14 @@ def by_utterance(scored: Sequence[Scores], spell: Spelling) -> Rows:
         rates = (
             round(syllables / span, 2) if said and span > 0 else None for span in (seconds, seconds - sum(pauses))
         )
-        doubt = next((doubt for doubt in (NO_SPEECH, MISMATCH) if _has(scores, doubt)), None)
-        timing = (*rates, len(pauses), round(sum(pauses), 3)) if said else (None,) * 4
+        doubt = next(
+            (doubt for doubt in (NO_SPEECH, MISMATCH) if _has(scores, doubt)), _why_left_out(scores.phones)
+        )
+        timing = (
+            (*rates, len(pauses), round(sum(pauses), 3))
+            if said and not any(p.attempts for p in scores.phones)
+            else (None,) * 4
+        )
         yield *_who(scores), _mean(scores.phones), *_consonants(scores.phones)[:3], *timing, doubt
 
 
@@ -117,18 +128,25 @@ def by_session(scored: Sequence[Scores], spell: Spelling) -> Rows:
         spoken = [scores for scores in group if not _has(scores, NO_SPEECH)]
         phones = [phone for scores in spoken for phone in scores.phones]
         counts = len(spoken), len(group) - len(spoken), sum(_has(scores, MISMATCH) for scores in spoken)
-        yield speaker, session, *counts, _mean(phones), *_consonants(phones)
+        left_out = sum(not word[0].counts for scores in spoken for word in scores.words)
+        yield speaker, session, *counts, _mean(phones), *_consonants(phones), left_out
+
+
+def positions_in(word: Sequence[PhoneScore]) -> Iterator[str]:
+    """A consonant of a cluster counts as initial or final if no vowel lies between it and the word's edge."""
+    vowels = [index for index, phone in enumerate(word) if is_vowel(phone.phone)] or [len(word)]
+    for index in range(len(word)):
+        initial, final = index == 0 or index < vowels[0], index == len(word) - 1 or index > vowels[-1]
+        yield _POSITIONS[0 if initial else 2 if final else 1]
 
 
 def by_phone(scored: Sequence[Scores], spell: Spelling) -> Rows:
     for speaker, _, group in _by_speaker(scored, sessions=False):
         places = defaultdict(list)
         for word in (word for scores in group if not _has(scores, NO_SPEECH) for word in scores.words):
-            # A consonant of a cluster counts as initial or final if no vowel lies between it and the word's edge.
-            vowels = [index for index, phone in enumerate(word) if is_vowel(phone.phone)] or [len(word)]
-            for index, phone in enumerate(word):
-                initial, final = index == 0 or index < vowels[0], index == len(word) - 1 or index > vowels[-1]
-                places[phone.phone, 0 if initial else 2 if final else 1].append(phone)
+            for phone, position in zip(word, positions_in(word)):
+                if phone.counts:
+                    places[phone.phone, _POSITIONS.index(position)].append(phone)
         for (label, place), phones in sorted(places.items(), key=lambda item: (Share.of(item[1]).high, item[0])):
             errors = Counter(_error(phone, spell) for phone in phones if phone.verdict != "correct").most_common(1)
             usual = [
@@ -147,7 +165,7 @@ _WHO = ("utt", "speaker", "session")
 _PCC = ("consonants", "consonants_correct", "pcc")
 SUMMARIES: dict[str, tuple[tuple[str, ...], Callable[[Sequence[Scores], Spelling], Rows]]] = {
     "word": (
-        (*_WHO, "word_index", "word", "start", "end", "score", "lowest", "wrong", "expected", "heard"),
+        (*_WHO, "word_index", "word", "start", "end", "score", "lowest", "wrong", "expected", "heard", "note"),
         by_word,
     ),
     "utterance": (
@@ -155,7 +173,18 @@ SUMMARIES: dict[str, tuple[tuple[str, ...], Callable[[Sequence[Scores], Spelling
         by_utterance,
     ),
     "session": (
-        ("speaker", "session", "recordings", "silent", "doubtful", "score", *_PCC, "low", "high"),
+        (
+            "speaker",
+            "session",
+            "recordings",
+            "silent",
+            "doubtful",
+            "score",
+            *_PCC,
+            "low",
+            "high",
+            "words_left_out",
+        ),
         by_session,
     ),
     "phone": (

@@ -55,7 +55,7 @@ class ContourHmms:
     def restore(cls, description: Mapping[str, Any], arrays: dict[str, np.ndarray]) -> "ContourHmms":
         contours, log_bigram = Contours(**description["contours"]), arrays.pop("log_bigram")
         topology = Topology(arrays.pop("states"), arrays.pop("stay_probabilities"))
-        mixtures = GaussianMixtures(contours, topology, **arrays)
+        mixtures = GaussianMixtures(contours, topology, **arrays, projection=None)
         return cls(
             tuple(description["labels"]), contours, mixtures, log_bigram, Calibration(*description["calibration"])
         )

@@ -4,16 +4,18 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TextIO
 
 from voxgauge import __version__
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
-from voxgauge.pronunciation.records import PASS_MARK, Scores
+from voxgauge.pronunciation.doubts import NO_SPEECH
+from voxgauge.pronunciation.records import COLUMNS, PASS_MARK, Scores
 from voxgauge.prosody.analysis import Analysis
 from voxgauge.reports.media import RATE, contour_paths, flac_base64, spectrogram_base64
+from voxgauge.reports.sentence import items_of
 from voxgauge.reports.templating import template
 from voxgauge.results import Result
 
@@ -52,7 +54,8 @@ def page(
 ) -> Iterator[Callable[[Result], None]]:
     """Yield a function that adds a result. `failures` is read at the end, so it may grow meanwhile."""
     section = template("recording.html")
-    recordings, speakers = _Codes("Recording"), _Codes("Speaker")
+    recordings, speakers, sessions = _Codes("Recording"), _Codes("Speaker"), _Codes("Session")
+    inventory: list[str] = []
     entries: list[_Entry] = []
     audio_seconds, left_out = 0.0, 0
 
@@ -75,7 +78,14 @@ def page(
         audio_seconds += result.seconds if media else 0
         left_out += media is None
         contours = contour_paths(result.prosody) if isinstance(result, Analysis) else None
-        shown = {"scores": scores, "tiers": tiers, "media": media, "contours": contours}
+        shown: dict[str, object] = {"scores": scores, "tiers": tiers, "media": media, "contours": contours}
+        if scores:
+            inventory[:] = scores.inventory
+            if share:
+                session = utterance.session and sessions[utterance.session]
+                coded = replace(utterance, name=entry.name, speaker=entry.speaker or None, session=session)
+                scores = replace(scores, utterance=coded)
+            shown |= {"items": items_of(scores), "silent": NO_SPEECH in scores.doubts}
         sections.write(section.render(entry=entry, result=result, **shown))
 
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as sections:
@@ -86,6 +96,7 @@ def page(
             share=share,
             left_out=left_out,
             pass_mark=PASS_MARK,
+            settings={"columns": COLUMNS, "phones": inventory, "editable": not share},
             version=__version__,
         )
         head, tail = whole.split(_SECTIONS)

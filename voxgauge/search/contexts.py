@@ -49,7 +49,8 @@ def expand_in_context(
     """Take a grammar's fields, and return each node's slot, followed by the arguments of `graph_from_arcs`."""
     labels, links = phones.tolist(), list(zip(sources.tolist(), targets.tolist()))
     lefts, rights = (
-        defaultdict(set, {unit: {0} for unit in np.flatnonzero(edge > -np.inf).tolist()}) for edge in (initial, final)
+        defaultdict(set, {unit: {0} for unit in np.flatnonzero(edge > -np.inf).tolist()})
+        for edge in (initial, final)
     )
     for source, target in links:
         lefts[target].add(labels[source])
@@ -59,7 +60,9 @@ def expand_in_context(
         for unit, phone in enumerate(labels)
     ]
     offsets = np.cumsum([0, *(len(block.states) for block in blocks)]).tolist()
-    slots = np.array([3 * unit + place for unit, block in enumerate(blocks) for place in block.positions], np.int32)
+    slots = np.array(
+        [3 * unit + place for unit, block in enumerate(blocks) for place in block.positions], np.int32
+    )
     stay = topology.stay_probabilities[phones[slots // 3], slots % 3]
     leave, nodes = np.log(1 - stay), np.arange(len(slots))
     arcs = [(at + a, at + b) for at, block in zip(offsets, blocks) for a, b in block.arcs]

@@ -29,14 +29,14 @@ def build_lattice(
     """Return every arc whose posterior reaches `min_posterior`, or None if no path fits."""
     if states_per_unit < 2:
         raise ValueError("a lattice needs units of two states or more")
-    *sums, total = sum_paths(likelihoods, graph.columns, *transitions)
+    forward, backward, scales, total = sum_paths(likelihoods, graph.columns, *transitions)
     if total == -np.inf:
         return None
     units = np.arange(graph.slots[-1] // states_per_unit + 2) * states_per_unit
     bounds = np.searchsorted(graph.slots, units), np.searchsorted(graph.slots, units + 1)
     jumps = transitions.jump_starts[np.searchsorted(graph.jump_targets, np.arange(len(graph.slots) + 1))]
     moves = transitions.stay, transitions.advance, jumps, transitions.jump_sources, transitions.jump_weights
-    arcs = _arcs(likelihoods, graph.columns, *moves, *sums, *bounds, min_posterior)  # type: ignore[call-arg]
+    arcs = _arcs(likelihoods, graph.columns, *moves, forward, backward, scales, *bounds, min_posterior)
     found, starts, ends = np.ascontiguousarray(arcs[:, :3].T, np.int32)
     return Lattice(found, starts, ends, np.ascontiguousarray(arcs[:, 3]))
 

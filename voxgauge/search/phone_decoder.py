@@ -50,9 +50,7 @@ class PhoneDecoder:
         graph, scale, threshold = self._graph, self.weights.acoustic_scale, self.weights.min_arc_posterior
         if path := viterbi(graph, log_likelihoods * np.float32(scale)):
             likelihoods = relative_likelihoods(log_likelihoods, scale)
-            lattice = build_lattice(
-                likelihoods, graph, self._transitions, self._length, min_posterior=threshold
-            )
+            lattice = build_lattice(likelihoods, graph, self._transitions, self._length, min_posterior=threshold)
         if path is None or lattice is None:
             raise InputError("the recording is too short to hold a phone.", "Record it again.")
         network = confusion_network(lattice, path.segments(self._length), self._phones)

@@ -73,7 +73,10 @@ def follow(
         speech = (owners[path.slots // length] == OTHER) & audible
         fit = emitted[np.arange(len(emitted)), chosen := graph.columns[path.nodes]]
         reading = Reading(grammar.phones[units], bounds, takes, stretches(speech), graph.states[chosen], fit)
-        if liberties is None or (taken_back := _doubted(reading, speech, fit - best, len(words), liberties)) == liberties:
+        if (
+            liberties is None
+            or (taken_back := _doubted(reading, speech, fit - best, len(words), liberties)) == liberties
+        ):
             break
         liberties = taken_back if takes else None
     return reading

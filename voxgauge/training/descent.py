@@ -34,11 +34,14 @@ def descend(
     rate: float,
     decay: float = 0.0,
     orthogonal: bool = False,
+    layers: int | None = None,
     jobs: int = 0,
+    label: str | None = "Training",
 ) -> Convolutions:
     """Take one step for each group of lessons. Those of a group run in parallel, and are summed in order.
 
     With `orthogonal`, the blocks follow their orthogonalised momentum (Muon), which needs far fewer steps.
+    With `layers`, only the first so many are changed.
     """
     from threadpoolctl import threadpool_limits
 
@@ -64,7 +67,8 @@ def descend(
         layer -= size * (direction + decay * layer)
 
     with threadpool_limits(1):
-        for step, group in enumerate(with_progress(itertools.islice(lessons, steps), steps, "Training"), 1):
+        groups = itertools.islice(lessons, steps)
+        for step, group in enumerate(with_progress(groups, steps, label) if label else groups, 1):
             gradients = [np.sum(parts, axis=0) for parts in zip(*map_pieces(learn, group, jobs=jobs))]
             norm = float(np.sqrt(sum(np.vdot(gradient, gradient) for gradient in gradients))) + 1e-12
             clipped = min(norm, _MAX_NORM_OVER_USUAL * usual_norm)
@@ -72,7 +76,7 @@ def descend(
             size = rate * min(step / (_WARM_UP_SHARE * steps), 1, 1.5 * (1 - (step - 1) / steps))
             unbiased = (1 - _SQUARE_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
             move = functools.partial(advance, gradients, clipped / norm, size, unbiased)
-            list(map_pieces(move, range(len(gradients)), jobs=jobs if orthogonal else 1))
+            list(map_pieces(move, range(len(gradients))[:layers], jobs=jobs if orthogonal else 1))
     return network
 
 

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from voxgauge.acoustic.emissions import Emissions
 from voxgauge.arrays import Floats, Ints
 from voxgauge.corpus.language import Language

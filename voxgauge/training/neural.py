@@ -46,25 +46,37 @@ def train_neural(
     """Phones that are not `correct` are not learned from. `hold_out` (I, N) leaves out fold I of the speakers."""
     if hold_out is not None:
         speakers_of(corpus)
-        corpus = replace(corpus, utterances=tuple(u for u in corpus.utterances if fold_of(u, hold_out[1]) != hold_out[0]))
+        corpus = replace(
+            corpus, utterances=tuple(u for u in corpus.utterances if fold_of(u, hold_out[1]) != hold_out[0])
+        )
         if not 1 <= hold_out[0] <= hold_out[1] or not corpus.utterances:
             raise UsageError(f"fold {hold_out[0]}/{hold_out[1]} cannot be held out.", "It needs more speakers.")
     front_end = fit_front_end(corpus, Mfcc(cepstra=_CEPSTRA), jobs=jobs)
     clips, failures = aligned_clips(corpus, model, front_end, correct or {}, jobs)
     distorter, band = Distorter(clips, front_end), model.bands[0]
-    topology = replace(Topology.untied(len(model.language.phones)), stay_probabilities=band.emissions.topology.stay_probabilities)
+    topology = replace(
+        Topology.untied(len(model.language.phones)), stay_probabilities=band.emissions.topology.stay_probabilities
+    )
     classes = topology.states.size
 
     def lessons(step: int) -> list[Lesson]:
         randoms = (np.random.default_rng([seed, step, k]) for k in range(_LESSONS_PER_STEP))
         return [lesson_of(*distorter.frames(FRAMES_PER_LESSON, random)) for random in randoms]
 
-    network = Convolutions.untrained(FRAMES_PER_ROW * front_end.dimension, width, _DILATIONS, FRAMES_PER_ROW * classes, seed)
+    network = Convolutions.untrained(
+        FRAMES_PER_ROW * front_end.dimension, width, _DILATIONS, FRAMES_PER_ROW * classes, seed
+    )
     groups = map_pieces(lessons, range(steps), jobs=jobs)
     network = descend(network, groups, steps=steps, rate=_RATE, decay=_DECAY, orthogonal=True, jobs=jobs)
     emissions = NeuralEmissions(front_end, topology, network, _log_priors(distorter, classes))
     hours = sum(len(clip.labels) for clip in clips) * front_end.frame_shift / 3600
-    settings = {"steps": steps, "seed": seed, "utterances": len(clips), "hours": round(hours, 3), "held_out": hold_out}
+    settings = {
+        "steps": steps,
+        "seed": seed,
+        "utterances": len(clips),
+        "hours": round(hours, 3),
+        "held_out": hold_out,
+    }
     return Trained(Model(model.language, (Band(emissions, band.log_bigram, settings=settings),)), failures)
 
 
@@ -104,9 +116,9 @@ def aligned_clips(
 
 
 def lesson_of(frames: Floats, labels: Ints, anchor: Convolutions | None = None, trust: float = 1.0) -> Lesson:
-    """Cross-entropy. With `anchor`, a label has only `trust` of the target, and that network's opinion the rest."""
-    rows, targets = (np.ascontiguousarray(x.reshape(-1, _ROWS, x[:FRAMES_PER_ROW].size).swapaxes(0, 1)) for x in (frames, labels))
-    targets = targets.ravel()
+    """Cross-entropy. With `anchor`, a label has `trust` of the target, and that network's opinion the rest."""
+    rows = np.ascontiguousarray(frames.reshape(-1, _ROWS, FRAMES_PER_ROW * frames.shape[1]).swapaxes(0, 1))
+    targets = labels.reshape(-1, _ROWS, FRAMES_PER_ROW).swapaxes(0, 1).ravel()
 
     def gradient(outputs: Floats) -> Floats:
         shares = np.exp(log_softmax(outputs.reshape(len(targets), -1)))

@@ -66,7 +66,9 @@ def train_sgmm(
     data = TrainingSet.aligned_by(old, corpus, model.language, load, memory_mb=memory_mb, jobs=jobs)
     data.use(lambda utterance: projected(load(utterance), old.projection))
     total = sum(len(example.aligned.states) for example in data.examples)
-    sample = np.concatenate(list(data.map(lambda batch: _sample(batch, old.topology, 1 + total // _BACKGROUND_FRAMES))))
+    sample = np.concatenate(
+        list(data.map(lambda batch: _sample(batch, old.topology, 1 + total // _BACKGROUND_FRAMES)))
+    )
     background = train_background(sample, max(min(gaussians, len(sample) // _FRAMES_PER_GAUSSIAN), 1))
     states = old.topology.all_states
     sgmm = replace(
@@ -112,7 +114,9 @@ def train_background(features: Floats, count: int) -> SubspaceMixtures:
     with threadpool_limits(1):
         nearest = MiniBatchKMeans(count, random_state=0, max_iter=3).fit_predict(features / deviations)
     nothing = np.zeros(len(features), np.int32)
-    shares = Posteriors(np.arange(len(features), dtype=np.int32), nearest.astype(np.int32), nothing, 1 + 0 * features[:, 0])
+    shares = Posteriors(
+        np.arange(len(features), dtype=np.int32), nearest.astype(np.int32), nothing, 1 + 0 * features[:, 0]
+    )
     for _ in range(_BACKGROUND_PASSES):
         counts, firsts = np.full((count, 1), 1e-3), np.zeros((count, 1, dimension), np.float32)
         _add_firsts(features, *shares, counts, firsts)
@@ -146,7 +150,10 @@ def _counted(model: SubspaceMixtures, features: Floats, states: Ints) -> tuple[F
 
 def _summed(model: SubspaceMixtures, parts: Iterable[tuple[Floats, Posteriors, Doubles, float]]) -> Sums:
     count, dimension, _ = model.subspaces.shape
-    counts, firsts = np.zeros((count, len(model.owners))), np.zeros((count, len(model.owners), dimension), np.float32)
+    counts, firsts = (
+        np.zeros((count, len(model.owners))),
+        np.zeros((count, len(model.owners), dimension), np.float32),
+    )
     seconds, total = np.zeros((count, dimension, dimension)), 0.0
     for features, shares, squares, log_likelihood in parts:
         _add_firsts(features, *shares, counts, firsts)
@@ -174,7 +181,9 @@ def update_vectors(model: SubspaceMixtures, sums: Sums) -> SubspaceMixtures:
     curvatures = (counts @ model.curvatures.reshape(-1, size * size)).reshape(-1, size, size)
     curvatures[:, :-1, :-1] += _VECTOR_PRIOR_FRAMES * usual_curvature(model, counts.sum(axis=0))
     gradients = sum(firsts @ pull for firsts, pull in zip(sums.firsts, model.pulls.astype(np.float32)))
-    gradients = gradients + (counts - expected) @ model.weight_directions - np.einsum("nab,nb->na", curvatures, vectors)
+    gradients = (
+        gradients + (counts - expected) @ model.weight_directions - np.einsum("nab,nb->na", curvatures, vectors)
+    )
     curvatures += (np.maximum(counts, expected) @ _outer(model.weight_directions)).reshape(-1, size, size)
     vectors[:, :-1] += np.linalg.solve(curvatures[:, :-1, :-1], gradients[:, :-1, None])[:, :, 0]
     frames = counts.sum(axis=1) + 1
@@ -216,7 +225,9 @@ def _split(model: SubspaceMixtures, sums: Sums, wanted: int) -> SubspaceMixtures
     chosen = np.argsort(-claims, kind="stable")[: max(wanted - len(frames), 0)]
     chosen = chosen[frames[chosen] > 2 * _FRAMES_PER_SUBSTATE]
     root = np.linalg.inv(np.linalg.cholesky(usual_curvature(model, sums.counts.sum(axis=1))))
-    steps = np.pad(0.1 * np.random.default_rng(wanted).normal(size=(len(chosen), len(root))) @ root, [(0, 0), (0, 1)])
+    steps = np.pad(
+        0.1 * np.random.default_rng(wanted).normal(size=(len(chosen), len(root))) @ root, [(0, 0), (0, 1)]
+    )
     vectors, weights = model.vectors.copy(), model.substate_weights.copy()
     vectors[chosen] -= steps
     weights[chosen] /= 2
@@ -232,7 +243,13 @@ def _split(model: SubspaceMixtures, sums: Sums, wanted: int) -> SubspaceMixtures
 
 @kernel
 def _add_firsts(
-    features: Floats, frames: Ints, gaussians: Ints, substates: Ints, values: Floats, counts: Doubles, firsts: Floats
+    features: Floats,
+    frames: Ints,
+    gaussians: Ints,
+    substates: Ints,
+    values: Floats,
+    counts: Doubles,
+    firsts: Floats,
 ) -> None:
     for n in range(len(values)):
         counts[gaussians[n], substates[n]] += values[n]
@@ -242,7 +259,9 @@ def _add_firsts(
 
 
 @kernel
-def _seconds(features: Floats, frames: Ints, gaussians: Ints, substates: Ints, values: Floats, count: int) -> Doubles:
+def _seconds(
+    features: Floats, frames: Ints, gaussians: Ints, substates: Ints, values: Floats, count: int
+) -> Doubles:
     dimension = features.shape[1]
     seconds, weight = np.zeros((count, dimension, dimension)), 0.0
     for n in range(len(values)):

@@ -1,6 +1,7 @@
 """Tying the states of triphones, by a decision tree for each state of each phone.
 
-The questions are sets of phones that sound alike, found by clustering, so any language works. Silence is not split.
+The questions are sets of phones that sound alike, found by clustering, so any language works.
+Silence is not split.
 """
 
 import heapq
@@ -92,7 +93,11 @@ def grow_tree(found: ContextSums, topology: Topology, leaves: int) -> tuple[Topo
             yes = questions[side][:, (left, right)[side][leaf.rows]] @ own
             gains = _log_likelihood(np.stack([yes, whole - yes]), 0.01 * variance).sum(axis=0)
             gains[np.minimum(yes[:, -1], whole[-1] - yes[:, -1]) < _MIN_FRAMES_PER_LEAF] = -np.inf
-            yield gains.max() - float(_log_likelihood(whole, 0.01 * variance)), side, questions[side][gains.argmax()]
+            yield (
+                gains.max() - float(_log_likelihood(whole, 0.01 * variance)),
+                side,
+                questions[side][gains.argmax()],
+            )
 
     heap: list[tuple[float, int, _Leaf, int, Bools]] = []
     numbers = itertools.count()
@@ -102,7 +107,9 @@ def grow_tree(found: ContextSums, topology: Topology, leaves: int) -> tuple[Topo
         heapq.heappush(heap, (-gain, next(numbers), leaf, side, question))
 
     for centre, place in np.ndindex(size, 3):
-        push(_Leaf(centre, place, np.ones((2, size), bool), np.flatnonzero((phone == centre) & (position == place))))
+        push(
+            _Leaf(centre, place, np.ones((2, size), bool), np.flatnonzero((phone == centre) & (position == place)))
+        )
     while len(heap) < leaves and heap[0][0] < 0:
         _, _, leaf, side, question = heapq.heappop(heap)
         for answer in question, ~question:

@@ -62,12 +62,12 @@ def train_triphones(
     memory_mb: int = 1000,
     jobs: int = 0,
 ) -> Trained:
-    """Train on the features of the model's widest band, or with `lda` on spliced frames. Small corpora get less."""
+    """Train on the features of the model's widest band, or with `lda` on spliced frames."""
     old = model.bands[0].emissions
     if len(model.language.phones) > MAX_PHONES:
         raise UsageError(f"triphones are limited to {MAX_PHONES} phones.", "Keep to monophones, or merge phones.")
     if not 1 <= leaves <= min(gaussians, MAX_LEAVES) or gaussians > MAX_GAUSSIANS or iterations < 4:
-        advice = f"Use up to {MAX_LEAVES} leaves, from that many to {MAX_GAUSSIANS} Gaussians, and 4 iterations or more."
+        advice = f"Use at most {MAX_LEAVES} leaves, from that many to {MAX_GAUSSIANS} Gaussians, and 4+ passes."
         raise UsageError("the training settings are out of range.", advice)
     if vtln or sat:
         speakers_of(corpus)
@@ -91,7 +91,9 @@ def train_triphones(
             data.use(seen)
         if sat and iteration in _TRANSFORM_AT[2 * lda :]:
             for speaker, affine in _fmllr(data, mixtures).items():
-                seen.transforms[speaker] = seen.transforms.get(speaker, Projection.identity(affine.shape[1])).then(affine)
+                seen.transforms[speaker] = seen.transforms.get(speaker, Projection.identity(affine.shape[1])).then(
+                    affine
+                )
             data.use(seen)
         return mixtures
 
@@ -133,7 +135,9 @@ def _fmllr(data: TrainingSet, model: GaussianMixtures) -> dict[str | None, Doubl
         speech = model.topology.roots[states] >= model.topology.states_per_phone
         speakers = [example.utterance.speaker for example in batch.examples]
         lengths = [len(example.aligned.states) for example in batch.examples]
-        masks = {name: speech & np.repeat([s == name for s in speakers], lengths) for name in dict.fromkeys(speakers)}
+        masks = {
+            name: speech & np.repeat([s == name for s in speakers], lengths) for name in dict.fromkeys(speakers)
+        }
         return {name: TransformSums.for_fmllr(model, frames[mask], states[mask]) for name, mask in masks.items()}
 
     # A speaker's sums take half a megabyte, so they are solved as soon as the last of them is in.

@@ -46,7 +46,7 @@ function sortBy(heading) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-sound] button");
+  const button = target.closest("[data-sound] button[data-start]");
   const heading = target.closest("#overview th");
   if (button) play(button, button.closest("section"));
   if (heading) sortBy(heading);

@@ -1,0 +1,46 @@
+"""`voxgauge adapt`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from voxgauge.cli import options as o
+
+Method = StrEnum("Method", {name: name for name in ("mllr", "map", "mllr+map", "fmllr", "vtln")})  # type: ignore[misc]
+
+
+def adapt(
+    source: o.Inputs,
+    out: o.ModelOut,
+    model: o.ModelName = "english",
+    method: Annotated[Method, typer.Option(help="mllr suits a speaker, and mllr+map a task.")] = Method["mllr"],
+    ratings: o.Ratings = None,
+    top_rating: o.TopRating = 2.0,
+    trust_transcripts: Annotated[
+        bool, typer.Option("--trust-transcripts", help="Count every phone with no rating as said correctly.")
+    ] = False,
+    word_list: o.WordList = None,
+    lexicon: o.LexiconFile = None,
+    accent: o.Accent = None,
+    text: o.Text = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Adapt a model to a speaker or a task. Only phones that were said correctly are learned from."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ratings import read_correct
+    from voxgauge.pronunciation.adapting import adapt_model
+
+    old, text = o.with_word_list(o.model_before(out, model, overwrite, lexicon, accent), word_list, text)
+    trained = adapt_model(
+        load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands),
+        old,
+        method=method.value,
+        correct=read_correct(ratings, top_rating) if ratings else None,
+        trust_transcripts=trust_transcripts,
+        jobs=jobs,
+    )
+    o.finish_training(trained, out, overwrite)

@@ -1,0 +1,47 @@
+"""Moving the means of Gaussian mixtures towards new speech, given its sums from `accumulate`.
+
+Each estimate has a prior that is worth some frames of the model's own, so little speech changes little.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from voxgauge.acoustic.gmm import GaussianMixtures
+from voxgauge.acoustic.transforms import TransformSums, extended
+from voxgauge.arrays import Doubles
+
+MAP_PRIOR_FRAMES = 20.0
+_MLLR_PRIOR_FRAMES = 1000.0
+_CLASSES = 6
+
+
+def map_means(model: GaussianMixtures, sums: Doubles, prior_frames: float = MAP_PRIOR_FRAMES) -> GaussianMixtures:
+    means = (prior_frames * model.means + sums[:, :, : model.means.shape[2]]) / (prior_frames + sums[:, :, -1:])
+    return replace(model, means=means.astype(np.float32))
+
+
+def mllr_means(
+    model: GaussianMixtures, sums: Doubles, prior_frames: float = _MLLR_PRIOR_FRAMES
+) -> GaussianMixtures:
+    """Transform silence and speech, and then each class of similar phones from where that left it."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    phones = model.topology.roots // model.topology.states_per_phone
+    centres = (model.weights[:, :, None] * model.means).sum(axis=1) / np.sqrt(
+        model.variances[model.weights > 0].mean(axis=0)
+    )
+    sounds = np.array([centres[phones == phone].mean(axis=0) for phone in range(1, phones.max() + 1)])
+    classes = np.append(0, fcluster(linkage(sounds, "ward"), _CLASSES, "maxclust") if len(sounds) > 1 else [])
+    means = model.means.astype(np.float64)
+    groups = [phones == 0, phones > 0, *(classes[phones] == number for number in np.unique(classes[1:]))]
+    for level, states in enumerate(groups if len(sounds) > 1 else groups[:2]):
+        used = states[:, None] & (model.weights > 0)
+        prior = prior_frames * (1 if level < 2 else 2) * model.weights[used][:, None] / states.sum()
+        counts = sums[used][:, -1:] + prior
+        targets = (sums[used][:, : means.shape[2]] + prior * means[used]) / counts
+        inputs = extended(means[used])
+        found = TransformSums.of(inputs, targets - means[used], counts / model.variances[used], 0)
+        ridge = 1e-3 * np.eye(inputs.shape[1])
+        means[used] += inputs @ np.linalg.solve(found.quadratic + ridge, found.linear[:, :, None])[:, :, 0].T
+    return replace(model, means=means.astype(np.float32))
