@@ -26,6 +26,7 @@ def adapt(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:

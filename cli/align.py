@@ -25,6 +25,7 @@ def align(
     ctm_tier: Annotated[CtmTier, typer.Option(help="What a .ctm file lists.")] = CtmTier.words,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -36,7 +37,7 @@ def align(
     from voxgauge.reports.outputs import Outputs, write_results
 
     corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
-    corpus = corpus.shard(*o.parse_shard(shard))
+    corpus = o.sharded(corpus, shard)
     outcomes = align_corpus(
         corpus, load_model(model, lexicon=lexicon, accent=accent), features=o.open_features(features), jobs=jobs
     )

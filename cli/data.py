@@ -28,6 +28,7 @@ def validate(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -39,9 +40,7 @@ def validate(
     from voxgauge.model import load_model
     from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
-    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands).shard(
-        *o.parse_shard(shard)
-    )
+    corpus = o.sharded(load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands), shard)
     language = (
         load_model(model, lexicon=lexicon).language
         if model
@@ -64,6 +63,7 @@ def fix(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -127,6 +127,7 @@ def augment(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:

@@ -34,6 +34,7 @@ def decode(
     tier: o.Tier = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -49,7 +50,7 @@ def decode(
         raise UsageError("one table cannot hold both an N-best list and a lattice.", "Run the command twice.")
     view: View = "nbest" if nbest else "lattice" if lattice else "words"
     corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier))
-    corpus, boundaries = corpus.shard(*o.parse_shard(shard)), None
+    corpus, boundaries = o.sharded(corpus, shard), None
     if prosody is not None:
         from voxgauge.prosody.analysis import boundary_finder
         from voxgauge.prosody.model import load_prosody_model

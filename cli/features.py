@@ -25,6 +25,7 @@ def compute(
     ] = None,
     tier: o.Tier = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -36,17 +37,21 @@ def compute(
     from voxgauge.features.mfcc import Mfcc
     from voxgauge.model import load_model
     from voxgauge.reports.outputs import report_failures
+    from voxgauge.reports.receipts import named_for, write_receipt
 
     if model and max_frequency:
         raise UsageError("a model has its own highest frequency.", "Give --model or --max-frequency, not both.")
-    corpus, part = load_corpus(source, tier=tier, run_commands=run_commands), o.parse_shard(shard)
+    corpus = load_corpus(source, tier=tier, run_commands=run_commands)
+    own = o.sharded(corpus, shard)
     front_end: FrontEnd
     if model:
         front_end = load_model(model).bands[0].emissions.front_end
     else:
         front_end = fit_front_end(corpus, Mfcc(max_frequency=max_frequency or Mfcc.max_frequency), jobs=jobs)
-    failures = store_features(corpus, folder, front_end, shard=part, jobs=jobs, overwrite=overwrite)
-    report_failures(failures, [folder if part[1] == 1 else f"{folder}.{part[0]}of{part[1]}"], overwrite=overwrite)
+    failures = store_features(own, folder, front_end, jobs=jobs, overwrite=overwrite)
+    report_failures(failures, [named_for(folder, own.part)], overwrite=overwrite)
+    if own.part:
+        write_receipt(named_for(folder, own.part), own.part, [], failures)
     o.finish(failures)
 
 

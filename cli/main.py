@@ -17,6 +17,7 @@ from voxgauge.cli import (
     decode,
     evaluate,
     features,
+    merge,
     onsets,
     phones,
     prosody,
@@ -28,7 +29,7 @@ from voxgauge.cli import (
 from voxgauge.cli.options import group
 
 from voxgauge import __version__
-from voxgauge.errors import VoxgaugeError
+from voxgauge.errors import NO_ROOM, VoxgaugeError
 
 app = group("Measure speech. To score pronunciation, see pv-score --help; for speech onsets, chronset --help.")
 app.command("score")(score.score)
@@ -36,6 +37,7 @@ app.command("summary")(summary.summary)
 app.command("align")(align.align)
 app.command("adapt")(adapt.adapt)
 app.command("compare")(compare.compare)
+app.command("merge")(merge.merge)
 app.command("decode")(decode.decode)
 for _module in phones, onsets, prosody, data, features, train, evaluate, recipe:
     app.add_typer(_module.app, name=_module.__name__.rpartition(".")[2])
@@ -77,7 +79,10 @@ def run(commands: typer.Typer, name: str, arguments: list[str] | None = None) ->
     except OSError as error:
         where = os.path.dirname(error.filename) if ".voxgauge-" in str(error.filename) else error.filename
         cause = f"{where or 'a file'}: {os.strerror(error.errno) if error.errno else error}"
-        log.error("%s: %s.\n  Check the path, its permissions and the free space.", name, cause, exc_info=debug)
+        advice = "Check the path and its permissions."
+        if error.errno in NO_ROOM:
+            advice = "Nothing that was there has been changed. Free some space, and run the command again."
+        log.error("%s: %s.\n  %s", name, cause, advice, exc_info=debug)
     except MemoryError:
         log.error("%s: out of memory.\n  Use fewer --jobs, or shorter recordings.", name)
     except Exception as error:

@@ -83,6 +83,7 @@ def mark(
     phone_model: Annotated[str, typer.Option(metavar="MODEL", help="The model that checks words.")] = "english",
     lexicon: o.LexiconFile = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -111,7 +112,7 @@ def mark(
         text=text,
         pattern=pattern,
         run_commands=run_commands,
-    ).shard(*o.parse_shard(shard))
+    ).shard(*o.shard_settings(shard))
     columns = columns_of(loaded, words=words)
     if words:
         from voxgauge.model import load_model
@@ -141,6 +142,7 @@ def tune(
     speaker_column: Annotated[str | None, _column("speakers")] = None,
     partitions: Annotated[int, typer.Option(min=1, help="Searches for the published method's thresholds.")] = 200,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
 ) -> None:
     """Fit either method to your own marks, and print agreement before and after on trials that were not fitted.

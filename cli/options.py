@@ -12,7 +12,7 @@ import typer
 from voxgauge.errors import UsageError
 
 if TYPE_CHECKING:
-    from voxgauge.corpus.records import Failure
+    from voxgauge.corpus.records import Corpus, Failure
     from voxgauge.features.archive import FeatureArchive
     from voxgauge.model import Model
     from voxgauge.training.mixtures import Trained
@@ -61,7 +61,28 @@ Pattern = Annotated[
 ]
 RunCommands = Annotated[bool, typer.Option("--run-commands", help="Run the commands in a wav.scp that you trust.")]
 Jobs = Annotated[
-    int, typer.Option("--jobs", "-j", min=0, metavar="N", show_default=False, help="Workers. Default: every core.")
+    int,
+    typer.Option(
+        "--jobs", "--nj", "-j", min=0, metavar="N", show_default=False, help="Workers. Default: every core."
+    ),
+]
+
+
+def _run_on(context: typer.Context, cmd: str) -> str:
+    _command[:] = [context]
+    if cmd != "local":
+        from voxgauge.jobs.spread import running_on
+
+        context.with_resource(running_on(cmd))
+    return cmd
+
+
+_command: list[typer.Context] = []
+Cmd = Annotated[
+    str,
+    typer.Option(
+        "--cmd", metavar="local|slurm", callback=_run_on, help="With slurm, each job is a task of an array."
+    ),
 ]
 Shard = Annotated[
     str, typer.Option("--shard", metavar="I/N", show_default=False, help="Do only part I of N, counting from 1.")
@@ -102,6 +123,18 @@ def parse_shard(shard: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", shard)):
         raise UsageError(f"'{shard}' is not a shard.", "Write --shard I/N, as in 2/8.")
     return int(found[1]), int(found[2])
+
+
+def shard_settings(shard: str) -> tuple[int, int, str]:
+    """Return I and N, and the options of the running command that all its shards must share."""
+    own = ("shard", "out", "jobs", "cmd", "overwrite", "plot")
+    return *parse_shard(shard), repr(sorted((k, str(v)) for k, v in _command[0].params.items() if k not in own))
+
+
+def sharded(corpus: "Corpus", shard: str) -> "Corpus":
+    from voxgauge.jobs.shards import shard_of
+
+    return shard_of(corpus, *shard_settings(shard))
 
 
 def open_features(folder: Path | None) -> "FeatureArchive | None":
@@ -148,8 +181,13 @@ def with_word_list(model: "Model", path: Path | None, text: str | None) -> tuple
     return replace(model, language=language), text
 
 
+def checkpoint_of(out: Path) -> Path:
+    return out.resolve().with_name(f".{out.resolve().name}.checkpoint.npz")
+
+
 def finish_training(trained: "Trained", out: Path, overwrite: bool) -> None:
     from voxgauge.model import save_model
 
     save_model(trained.model, out, overwrite=overwrite)
+    checkpoint_of(out).unlink(missing_ok=True)
     finish_writing(out, trained.failures, overwrite)

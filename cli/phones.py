@@ -28,6 +28,7 @@ def _command(view: Any) -> Callable[..., None]:
         tier: o.Tier = None,
         share: o.Share = False,
         jobs: o.Jobs = 0,
+        cmd: o.Cmd = "local",
         shard: o.Shard = "1/1",
         overwrite: o.Overwrite = False,
         run_commands: o.RunCommands = False,
@@ -37,8 +38,8 @@ def _command(view: Any) -> Callable[..., None]:
         from voxgauge.recognition import COLUMNS, recognize_phones
         from voxgauge.reports.outputs import Outputs, write_results
 
-        corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier)).shard(
-            *o.parse_shard(shard)
+        corpus = o.sharded(
+            load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier)), shard
         )
         outcomes = recognize_phones(
             corpus,

@@ -44,7 +44,7 @@ def _run(
     from voxgauge.reports.outputs import Outputs, write_results
 
     corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=words or bool(tier))
-    corpus, outputs = corpus.shard(*o.parse_shard(shard)), Outputs(out or (), overwrite, share, task.main_tier)
+    corpus, outputs = o.sharded(corpus, shard), Outputs(out or (), overwrite, share, task.main_tier)
     o.finish(write_results(analyse_corpus(corpus, task, jobs=jobs), task.columns, corpus, outputs))
 
 
@@ -58,6 +58,7 @@ def pitch(
     tier: Segments = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -85,6 +86,7 @@ def boundaries(
     tier: Segments = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -109,6 +111,7 @@ def segments(
     tier: Segments = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -137,6 +140,7 @@ def modality(
     tier: Segments = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,

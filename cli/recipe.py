@@ -57,3 +57,24 @@ def new(
 def python(script: Path, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Run a recipe's script with the Python in which voxgauge is installed."""
     raise typer.Exit(subprocess.call([sys.executable, script, *(arguments or [])]))
+
+
+@app.command(hidden=True)
+def lock(work: Path, descriptor: int) -> None:
+    """Lock the file that the recipe holds open, for as long as it does, and clear away what killed runs left."""
+    from voxgauge.corpus import ownership
+
+    if not ownership.lock(descriptor, wait=False):
+        raise UsageError(f"another run is at work in {work}.", "Wait for it to end, or choose another --work.")
+    ownership.remove_drafts(work)
+
+
+@app.command(hidden=True, context_settings={"ignore_unknown_options": True})
+def step(stamps: Path, cmd: str, jobs: str, arguments: list[str]) -> None:
+    """Run a batch command, unless all that it names is as it was when the command last ended."""
+    from voxgauge.cli import main
+
+    from voxgauge.jobs.steps import run_step
+
+    whole = [*arguments, "--cmd", cmd, "--jobs", jobs]
+    raise typer.Exit(run_step(arguments, lambda: main.run(main.app, "voxgauge", whole), stamps))

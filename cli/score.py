@@ -66,6 +66,7 @@ def score(
     pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
@@ -92,6 +93,6 @@ def score(
         source, word_list = source[:-1], Path(source[-1])
     loaded, said = o.with_word_list(load_model(model, lexicon=lexicon, accent=accent), word_list, said)
     corpus = load_corpus(source, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
-    corpus = replace(corpus, files=corpus.files | {str(word_list or "")}).shard(*o.parse_shard(shard))
+    corpus = o.sharded(replace(corpus, files=corpus.files | {str(word_list or "")}), shard)
     outcomes = score_corpus(corpus, loaded, attempt=cast(Any, attempt), jobs=jobs)
     o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share)))

@@ -29,6 +29,7 @@ def scorer(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -81,6 +82,7 @@ def onsets(
     seed: Annotated[int, typer.Option(min=0, help="Another seed makes other trials.")] = 0,
     tier: o.Tier = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:

@@ -22,6 +22,7 @@ def mono(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -39,6 +40,7 @@ def mono(
         gaussians_per_state=gaussians_per_state,
         iterations=iterations,
         memory_mb=memory_mb,
+        checkpoint=o.checkpoint_of(out),
         jobs=jobs,
     )
     o.finish_training(trained, out, overwrite)
@@ -59,6 +61,7 @@ def tri(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -78,6 +81,7 @@ def tri(
         vtln=vtln,
         sat=sat,
         memory_mb=memory_mb,
+        checkpoint=o.checkpoint_of(out),
         jobs=jobs,
     )
     o.finish_training(trained, out, overwrite)
@@ -95,6 +99,7 @@ def sgmm(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -111,6 +116,7 @@ def sgmm(
         substates=substates,
         iterations=iterations,
         memory_mb=memory_mb,
+        checkpoint=o.checkpoint_of(out),
         jobs=jobs,
     )
     o.finish_training(trained, out, overwrite)
@@ -131,6 +137,7 @@ def neural(
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -148,6 +155,7 @@ def neural(
         steps=steps,
         width=width,
         seed=seed,
+        checkpoint=o.checkpoint_of(out),
         jobs=jobs,
     )
     o.finish_training(trained, out, overwrite)

@@ -28,6 +28,7 @@ def boundaries(
         str, typer.Option(metavar="MODEL", help="The detector to go on from, or none.")
     ] = "english",
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
@@ -68,6 +69,7 @@ def modality(
     ] = None,
     intervals: Annotated[Path | None, typer.Option(metavar="PATH", help=_INTERVALS_HELP)] = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:

@@ -2,7 +2,7 @@
 
 Writes OUT/scores.tsv and OUT/bigram.tsv. Without RATINGS, every phone of the adapting half counts as correct.
 
-usage: adapt_each_speaker.py DATA MODEL METHOD JOBS OUT [RATINGS]
+usage: adapt_each_speaker.py DATA MODEL METHOD CMD JOBS OUT [RATINGS]
 """
 
 from pathlib import Path
@@ -15,16 +15,19 @@ from voxgauge import (
     adapt_model,
     load_corpus,
     load_model,
-    map_pieces,
     read_correct,
     recognize_phones,
     run_script,
+    running_on,
     score_corpus,
+    spread,
     write_table,
 )
 
 
-def main(data: Path, folder: Path, method: Path, jobs: Path, out: Path, ratings: Path | None = None) -> None:
+def main(
+    data: Path, folder: Path, method: Path, cmd: Path, jobs: Path, out: Path, ratings: Path | None = None
+) -> None:
     model, utterances = load_model(str(folder)), load_corpus(data).utterances
     correct = read_correct(ratings) if ratings else None
     speakers = [
@@ -37,7 +40,8 @@ def main(data: Path, folder: Path, method: Path, jobs: Path, out: Path, ratings:
         return [[result for result in results if not isinstance(result, Failure)] for results in outcomes]
 
     pairs = [(Corpus.of(own[k::2]), Corpus.of(own[1 - k :: 2])) for own in speakers for k in (0, 1)]
-    done = list(map_pieces(half, pairs, jobs=int(str(jobs))))
+    with running_on(str(cmd)):
+        done = list(spread(half, pairs, jobs=int(str(jobs))))
     scores = (
         (result.utterance.name, p.word_index, p.phone_index, p.phone, p.posterior)
         for results, _ in done

@@ -22,7 +22,7 @@ posterior_rung() {
 
 # usage: speaker_rung NAME TITLE MODEL METHOD [RATINGS]
 speaker_rung() {
-  voxgauge recipe python "$root/local/adapt_each_speaker.py" "$test" "$3" "$4" "$nj" "$exp/rungs/$1" "${@:5}"
+  voxgauge recipe python "$root/local/adapt_each_speaker.py" "$test" "$3" "$4" "$cmd" "$nj" "$exp/rungs/$1" "${@:5}"
   rung "$1" "$2" posterior
 }
 

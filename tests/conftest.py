@@ -1,9 +1,10 @@
 import hypothesis
 import pytest
-from support import Finished
+from support import TINY, Finished
 from voxgauge.cli import main
 
 import voxgauge
+from voxgauge.corpus.augmentation import augment_corpus
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -27,3 +28,14 @@ def command(capsys, tmp_path, monkeypatch):
         return finished
 
     return run
+
+
+@pytest.fixture(scope="session")
+def small_mono(tmp_path_factory):
+    """A folder with the tiny corpus as WAV files in `data`, and monophones trained on it in `mono`."""
+    folder = tmp_path_factory.mktemp("small")
+    augment_corpus(voxgauge.load_corpus(TINY), folder, clean_share=1)
+    corpus, language = voxgauge.load_corpus(folder / "data"), voxgauge.load_language("english")
+    model = voxgauge.train_monophones(corpus, language, gaussians_per_state=2, iterations=16).model
+    voxgauge.save_model(model, folder / "mono")
+    return folder

@@ -10,6 +10,7 @@ from support import SENTENCE, record
 from voxgauge import InputError, Outputs, UsageError, load_corpus, read_audio, write_data_directory, write_table
 from voxgauge.corpus.tables import read_table
 from voxgauge.corpus.textgrid import read_segments
+from voxgauge.jobs.shards import shards_of
 
 
 def texts(corpus):
@@ -180,7 +181,7 @@ def test_a_pattern_reads_fields_and_names_the_files_that_do_not_fit(tmp_path):
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_shards_hold_every_input_once(data, count):
     corpus = load_corpus([data, data.parent / "audio"])
-    shards = [corpus.shard(index + 1, count) for index in range(count)]
+    shards = shards_of(corpus, count)
     names = [entry.name for shard in shards for entry in (*shard.utterances, *shard.failures)]
     assert sorted(names) == ["a", "b", "bad", "long one", "lost"]
 

@@ -7,7 +7,7 @@ set -euo pipefail
 
 recipe_dir=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$recipe_dir/../.." && pwd)
-corpus="" work=work/$(basename "$recipe_dir") stage=0 stop_stage=99 nj=0 cmd=local
+corpus="" work=work/$(basename "$recipe_dir") stage=0 stop_stage=99 nj=0 cmd=local slurm_config=""
 options=()
 
 # Recipes use the voxgauge on the PATH, or else the one that `make` sets up.
@@ -29,7 +29,7 @@ parse_options() {
       --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
     esac
     name=${1#--} && name=${name//-/_}
-    [[ $1 == --* && " corpus work stage stop_stage nj cmd ${options[*]:-} " == *" $name "* ]] ||
+    [[ $1 == --* && " corpus work stage stop_stage nj cmd slurm_config ${options[*]:-} " == *" $name "* ]] ||
       fail "there is no option $1." "See $0 --help."
     (($# > 1)) || fail "$1 needs a value."
     printf -v "$name" %s "$2"
@@ -38,9 +38,13 @@ parse_options() {
   for name in stage stop_stage nj; do
     [[ ${!name} =~ ^(0|[1-9][0-9]*)$ ]] || fail "--${name//_/-} takes a whole number."
   done
-  [[ $cmd == local ]] || fail "--cmd $cmd is not available." "Use --cmd local."
+  [[ $cmd == local || $cmd == slurm ]] || fail "--cmd $cmd is not available." "Use --cmd local or --cmd slurm."
+  [[ $cmd == local ]] || command -v sbatch >/dev/null || fail "sbatch is not on the PATH." "Use --cmd local."
   command -v voxgauge >/dev/null || fail "voxgauge is not on the PATH." "Install it, or run make in the checkout."
   mkdir -p "$work"
+  export VOXGAUGE_SLURM_FOLDER=$work/slurm VOXGAUGE_SLURM=${slurm_config:-${VOXGAUGE_SLURM:-}}
+  exec 9>>"$work/.lock"
+  voxgauge recipe lock "$work" 9 || exit 2
 }
 
 need_corpus() {
@@ -65,8 +69,9 @@ import_corpora() {
   done
 }
 
-# Runs a batch command. Status 1 means that some inputs failed and were listed, so the recipe goes on.
-batch() { voxgauge "$@" --jobs "$nj" || (($? == 1)) || exit 2; }
+# Runs a batch command, unless it is up to date. Status 1 means that some inputs failed and were listed, so the
+# recipe goes on.
+batch() { voxgauge recipe step -- "$work/.stamps" "$cmd" "$nj" "$@" || (($? == 1)) || exit 2; }
 
 # usage: write_results TITLE [HEADING FILE]...
 write_results() {

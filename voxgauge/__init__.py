@@ -17,7 +17,7 @@ _MODULES = {
     "corpus.records": ["Corpus", "Failure", "Interval", "Recording", "Utterance"],
     "decoding": ["Transcription", "decode_corpus"],
     "errors": ["InputError", "UsageError", "VoxgaugeError"],
-    "jobs.local": ["map_pieces"],
+    "jobs.spread": ["running_on", "spread"],
     "model": ["Model", "load_language", "load_model", "save_model"],
     "onset.in_memory": ["find_onset"],
     "onset.marking": ["Onset", "mark_trials"],

@@ -1,21 +1,32 @@
 """Forced alignment: where each word and phone of a transcript was spoken."""
 
+import bisect
 import itertools
-from collections.abc import Iterator
+import logging
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from voxgauge.corpus.audio import MAX_LONG_SECONDS
 from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.features.archive import FeatureArchive
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Model
 from voxgauge.observation import Observation, observe
 from voxgauge.results import Cell, frame_times
 from voxgauge.search.forced import force
-from voxgauge.search.grammars import transcript_grammar
+from voxgauge.search.grammars import Liberties, transcript_grammar
+from voxgauge.search.passages import not_found, passages
+from voxgauge.search.reading import follow, speech_in
 
 COLUMNS = ("utt", "tier", "label", "start", "end", "note")
 GUESSED = "guessed pronunciation"
+STRICT_SECONDS = 60.0
+"""Up to here a recording is taken to say its transcript, all of it and no more."""
+_TALK_GAP_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,18 @@ class Alignment:
     utterance: Utterance
     seconds: float
     words: tuple[AlignedWord, ...]
+    skipped: tuple[Interval, ...] = ()
+    """In a long recording, each run of words that was not found, at the time where it should have been."""
+    untranscribed: tuple[Interval, ...] = ()
 
     def tiers(self) -> dict[str, list[Interval]]:
         phones = [phone for word in self.words for phone in word.phones]
-        return {"words": [word.interval for word in self.words], "phones": phones}
+        tiers = {"words": [word.interval for word in self.words], "phones": phones}
+        return tiers | {name: list(tier) for name, tier in self._departures.items() if tier}
+
+    @property
+    def _departures(self) -> dict[str, tuple[Interval, ...]]:
+        return {"skipped": self.skipped, "untranscribed": self.untranscribed}
 
     def rows(self) -> Iterator[tuple[Cell, ...]]:
         name = self.utterance.name
@@ -46,12 +65,16 @@ class Alignment:
         for word in self.words:
             for start, end, label in word.phones:
                 yield name, "phones", label, start, end, GUESSED if word.guessed else None
+        for tier, intervals in self._departures.items():
+            yield from ((name, tier, label, start, end, None) for start, end, label in intervals)
 
 
 def align_observation(
     utterance: Utterance, words: list[ExpectedWord], seen: Observation, model: Model
 ) -> Alignment:
     emissions = seen.band.emissions
+    if seen.seconds > STRICT_SECONDS:
+        return _align_long(utterance, words, seen, model)
     grammar, word_indexes = transcript_grammar(words)
     _, path = force(grammar, emissions, seen.frames)
     units, bounds = path.segments(emissions.topology.states_per_phone)
@@ -66,13 +89,72 @@ def align_observation(
     return Alignment(utterance, seen.seconds, tuple(aligned))
 
 
+def _align_long(utterance: Utterance, words: list[ExpectedWord], seen: Observation, model: Model) -> Alignment:
+    emissions, found, talk = seen.band.emissions, dict[int, AlignedWord](), list[Interval]()
+    for passage in passages(words, emissions, seen.band.log_bigram, seen.frames, keep_misread=False):
+
+        def times(frames: Iterable[int], first: int = passage.first) -> list[float]:
+            return frame_times(
+                (first + x for x in frames), emissions.front_end.frame_shift, utterance, seen.seconds
+            )
+
+        expected = [words[index] for index in passage.words]
+        reading = (
+            follow(expected, emissions.topology, passage.log_likelihoods, Liberties(repeat=math.inf))
+            if expected
+            else None
+        )
+        for start, end in map(
+            times, reading.others if reading else speech_in(emissions.topology, passage.log_likelihoods)
+        ):
+            talk.append(Interval(start, end, "speech"))
+        if reading:
+            edges, labels = (
+                times(reading.bounds.tolist()),
+                [model.language.phones[p] for p in reading.phones.tolist()],
+            )
+            phones = list(map(Interval, edges, edges[1:], labels))
+            for word, first, last in reading.takes:
+                found[passage.words[word]] = AlignedWord(
+                    expected[word].label, tuple(phones[first:last]), expected[word].guessed
+                )
+    if not found:
+        raise not_found()
+    skipped, time = [], utterance.start
+    for is_found, run in itertools.groupby(range(len(words)), key=found.__contains__):
+        if is_found:
+            time = found[max(run)].interval.end
+        else:  # a TextGrid cannot hold an interval of no length
+            start = round(min(time, utterance.start + seen.seconds - 0.01), 3)
+            skipped.append(Interval(start, round(start + 0.01, 3), " ".join(words[index].label for index in run)))
+    return Alignment(utterance, seen.seconds, tuple(found.values()), tuple(skipped), _joined(talk, found.values()))
+
+
+def _joined(talk: list[Interval], words: Iterable[AlignedWord]) -> tuple[Interval, ...]:
+    """Join stretches that only a short pause parts."""
+    joined, starts = list[Interval](), [word.phones[0].start for word in words]
+    for stretch in talk:
+        near = joined and stretch.start - joined[-1].end < _TALK_GAP_SECONDS
+        joins = near and bisect.bisect(starts, joined[-1].start) == bisect.bisect(starts, stretch.start)
+        joined.append(stretch._replace(start=joined.pop().start) if joins else stretch)
+    return tuple(joined)
+
+
 def align_corpus(
     corpus: Corpus, model: Model, *, features: FeatureArchive | None = None, jobs: int = 0
 ) -> Iterator[Alignment | Failure]:
     """Yield an alignment or a failure for every input."""
 
     def align(utterance: Utterance) -> Alignment:
-        seen = observe(utterance, model, features, utterance.text)
+        seen = observe(utterance, model, features, utterance.text, MAX_LONG_SECONDS)
         return align_observation(utterance, model.language.expected_words(utterance), seen, model)
 
-    return map_utterances(align, corpus, jobs=jobs, label="Aligning")
+    for outcome in map_utterances(align, corpus, jobs=jobs, label="Aligning"):
+        if isinstance(outcome, Alignment) and (outcome.skipped or outcome.untranscribed):
+            missing = sum(len(run.label.split()) for run in outcome.skipped)
+            seconds = sum(end - start for start, end, _ in outcome.untranscribed)
+            message = (
+                "%s: %d words were not found, and %.0f s of speech is not in the transcript. See the tiers %s."
+            )
+            log.warning(message, outcome.utterance.name, missing, seconds, "skipped and untranscribed")
+        yield outcome

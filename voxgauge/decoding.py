@@ -14,7 +14,7 @@ from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.archive import FeatureArchive
 from voxgauge.features.contours import Prosody, measure_prosody
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Model
 from voxgauge.observation import observe, observe_audio
 from voxgauge.prosody.candidates import Candidates

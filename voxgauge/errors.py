@@ -1,5 +1,9 @@
 """The errors that users are meant to read. Each has a cause and a next step."""
 
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class VoxgaugeError(Exception):
     """A problem that the user can fix."""

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from voxgauge.alignment import Alignment, align_observation
-from voxgauge.corpus.audio import Audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio
 from voxgauge.corpus.records import Recording, Utterance
 from voxgauge.model import Model, load_model
 from voxgauge.observation import observe_audio
@@ -22,11 +22,13 @@ def _utterance(text: str) -> Utterance:
 
 def score_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | None = None) -> Scores:
     """Score samples shaped (samples,) or (samples, channels), by default with the bundled English model."""
-    return _scorer(model or _english())(_utterance(text), Audio.from_array(samples, rate))
+    return _scorer(model or _english())(
+        _utterance(text), Audio.from_array(samples, rate, max_seconds=MAX_LONG_SECONDS)
+    )
 
 
 def align_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | None = None) -> Alignment:
     """Align samples shaped (samples,) or (samples, channels), by default with the bundled English model."""
     model, utterance = model or _english(), _utterance(text)
-    seen = observe_audio(Audio.from_array(samples, rate), model, text)
+    seen = observe_audio(Audio.from_array(samples, rate, max_seconds=MAX_LONG_SECONDS), model, text)
     return align_observation(utterance, model.language.expected_words(utterance), seen, model)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from voxgauge.arrays import Floats
-from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.audio import MAX_SECONDS, Audio, read_audio
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive
@@ -31,7 +31,11 @@ def observe_audio(audio: Audio, model: Model, text: str | None = None) -> Observ
 
 
 def observe(
-    utterance: Utterance, model: Model, features: FeatureArchive | None = None, text: str | None = None
+    utterance: Utterance,
+    model: Model,
+    features: FeatureArchive | None = None,
+    text: str | None = None,
+    max_seconds: float = MAX_SECONDS,
 ) -> Observation:
     """Take stored features where they are current, and compute them from the audio otherwise."""
     if features is not None:
@@ -44,4 +48,4 @@ def observe(
         usable = repetitions(text) == 1 or isinstance(features.front_end, Imported)
         if usable and (stored := features.get(utterance)):
             return Observation(band, stored.frames, stored.seconds)
-    return observe_audio(read_audio(utterance), model, text)
+    return observe_audio(read_audio(utterance, max_seconds=max_seconds), model, text)

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.features.archive import FeatureArchive
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Model
 from voxgauge.observation import observe
 from voxgauge.results import Cell, frame_times

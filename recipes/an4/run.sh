@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Check the word decoder alone, on AN4's letters and numbers.
 #
-# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 parse_options "$@"

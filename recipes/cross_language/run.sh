@@ -2,7 +2,7 @@
 # Word boundaries when a model meets another language, or learns from two.
 #
 # usage: run.sh --polish WORK --czech WORK --timit WORK
-#          [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+#          [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
 # Each WORK is the work folder of a finished recipe: nemo, czech_dialogue and timit.
 # shellcheck source=utils/recipe.sh

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Word boundaries, rescoring, sentence modality and clauses in acted Czech.
 #
-# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 source "$root/steps/train_on_letters.sh"

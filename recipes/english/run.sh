@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Build the bundled English model from LibriSpeech, AN4 and speechocean762's training speakers.
 #
-# usage: run.sh --corpus DIR [--cmudict FILE] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--cmudict FILE] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
 # --corpus holds the folders librispeech, an4 and speechocean762. --cmudict is a copy of cmudict.dict; without
 # it, the copy of CMUdict inside the bundled model is used.

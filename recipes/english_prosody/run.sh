@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Build the bundled English prosody model from LibriSpeech and speechocean762's training speakers.
 #
-# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
 # --corpus holds the folders librispeech and speechocean762. --timit WORK, the timit recipe's, adds a test.
 # shellcheck source=utils/recipe.sh

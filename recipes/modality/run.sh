@@ -2,7 +2,7 @@
 # Train and cross-validate a classifier of sentence modality, on a table of your own recordings.
 #
 # usage: run.sh --corpus TABLE [--label-column NAME] [--group-column NAME]
-#          [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+#          [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
 # TABLE has a file column, the labels (default: modality) and the groups that folds must not share (default: speaker).
 # shellcheck source=utils/recipe.sh

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Word boundaries from prosody in Polish, and rescoring with them, for unseen speakers and sentences.
 #
-# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 source "$root/steps/train_on_letters.sh"

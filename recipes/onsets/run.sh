@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Build the bundled onset detector from LibriSpeech, AN4, speechocean762's training speakers and Arabic digits.
 #
-# usage: run.sh --corpus DIR [--steps N] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--steps N] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
 # --corpus holds the folders librispeech, an4, speechocean762 and arabic_digits.
 # shellcheck source=utils/recipe.sh

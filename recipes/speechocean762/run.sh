@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Climb the ladder of models on speechocean762, and compare each one's phone scores with the experts'.
 #
-# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 source "$root/steps/train_band.sh"

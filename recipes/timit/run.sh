@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measure a model's word and phone boundaries against TIMIT's. Nothing is trained on TIMIT.
 #
-# usage: run.sh --corpus DIR [--model MODEL] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--model MODEL] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 model=english options=(model)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Every step on four minutes of synthetic speech, to check an install or to start a recipe from.
 #
-# usage: run.sh [--corpus INPUT] [--lexicon FILE] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh [--corpus INPUT] [--lexicon FILE] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
 # --corpus is any input that names its speakers, and --lexicon a lexicon of its language. Both have defaults.
 # shellcheck source=utils/recipe.sh

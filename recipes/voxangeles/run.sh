@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compare onsets with VoxAngeles's marks: tune on half the languages, and report the other half.
 #
-# usage: run.sh --corpus DIR [--model MODEL] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local]
+# usage: run.sh --corpus DIR [--model MODEL] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 model=onsets options=(model)

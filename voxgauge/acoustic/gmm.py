@@ -5,6 +5,7 @@ frames in registers, and reduce it to the state's log-likelihood before it leave
 """
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from voxgauge.kernels.lanes import LANES, exp, load, log, maximum, scratch, spla
 _BLOCK = 2 * LANES
 _GROUP = 4
 _UNUSED = -1e30
+_STEPS = 65536.0
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,23 @@ class GaussianMixtures:
             raise ValueError("each frame needs one state")
         return _best_components(*self._checked(features, states), self._coefficients, self._groups)
 
-    def accumulate(self, frames: Floats, states: Ints) -> tuple[Doubles, float]:
+    def accumulate(self, features: Floats, states: Ints) -> tuple[Doubles, float]:
         """Given each projected frame's state, return each component's sums of `[x, x², 1]`, and the likelihood."""
-        if len(frames) != len(states):
-            raise ValueError("each frame needs one state")
-        frames, states = self._checked(frames, states)
-        order = np.argsort(states.astype(np.uint16) if len(self.means) < 1 << 16 else states, kind="stable")
-        sums, log_likelihood = _accumulate(frames, states, order, self._coefficients, self._groups)
-        return sums[:, : self.weights.shape[1], : 2 * frames.shape[1] + 1], log_likelihood
+        return self.accumulate_batches([(features, states)])
+
+    def accumulate_batches(self, batches: Iterable[tuple[Floats, Ints]]) -> tuple[Doubles, float]:
+        """Every term is a whole number of 2^-16, so sums are exact: how batches are grouped changes no bit."""
+        count, groups, terms, _ = self._coefficients.shape
+        sums, log_likelihood = np.zeros((count, groups * _GROUP, terms + -terms % LANES)), 0
+        for batch in batches:
+            if len(batch[0]) != len(batch[1]):
+                raise ValueError("each frame needs one state")
+            features, states = self._checked(*batch)
+            order = np.argsort(states.astype(np.uint16) if count < 1 << 16 else states, kind="stable")
+            log_likelihood += round(
+                _STEPS * _accumulate(features, states, order, self._coefficients, self._groups, sums)
+            )
+        return sums[:, : self.weights.shape[1], :terms] / _STEPS, log_likelihood / _STEPS
 
 
 @kernel
@@ -176,11 +187,10 @@ def _best_components(features: Floats, states: Ints, coefficients: Floats, group
 
 @kernel
 def _accumulate(
-    frames: Floats, states: Ints, order: Longs, coefficients: Floats, groups: Longs
-) -> tuple[Doubles, float]:
+    frames: Floats, states: Ints, order: Longs, coefficients: Floats, groups: Longs, sums: Doubles
+) -> float:
     count, terms = coefficients.shape[1] * _GROUP, coefficients.shape[2]
-    width = (terms + LANES - 1) // LANES * LANES
-    sums, log_likelihood = np.zeros((len(coefficients), count, width)), 0.0
+    width, log_likelihood = sums.shape[2], 0.0
     block, rows = scratch(width * _BLOCK), scratch(_BLOCK * width)
     components, totals, partial = scratch(count * _BLOCK), scratch(2 * _BLOCK), scratch(_GROUP * width)
     first = 0
@@ -210,6 +220,6 @@ def _accumulate(
                     store(partial, offset * width + term, value)
             target = sums[state, g : g + _GROUP].reshape(-1)
             for at in range(_GROUP * width):
-                target[at] += partial[at]
+                target[at] += np.rint(partial[at] * np.float32(_STEPS))
         first += size
-    return sums, log_likelihood
+    return log_likelihood

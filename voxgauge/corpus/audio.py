@@ -6,9 +6,11 @@ The content of a file decides its format, never its suffix.
 import base64
 import functools
 import io
+import itertools
 import os
 import re
 import subprocess
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO, NamedTuple
 
@@ -21,7 +23,10 @@ from voxgauge.corpus.records import Utterance
 from voxgauge.errors import InputError
 
 MAX_SECONDS = 600.0
-"""The longest utterance. A longer recording needs segments."""
+"""The longest utterance, for the tasks that search it in one piece."""
+MAX_LONG_SECONDS = 3 * 3600.0
+"""For the other tasks. Past `MAX_SECONDS`, the audio is brought down to 16 kHz as it is read."""
+_LONG_RATE = 16000
 MAX_RECORDING_SECONDS = 4 * 3600.0
 MIN_RATE, MAX_RATE = 2000, 768_000
 
@@ -86,6 +91,18 @@ def _mono(samples: Floats) -> Floats:
     return mixed if np.einsum("t,t->", mixed, mixed) > 0.3 * powers.max() else samples[:, powers.argmax()]
 
 
+def _gathered(blocks: Iterable[np.ndarray], rate: int, *, channels: bool, max_seconds: float) -> Audio:
+    """Join (samples, channels) blocks of a long recording, without ever holding it at its own rate."""
+    parts, stream, new_rate = io.BytesIO(), None, min(rate, _LONG_RATE)
+    for block in blocks:
+        block = block if channels else _mono(block)[:, None]
+        stream = stream or soxr.ResampleStream(rate, new_rate, block.shape[1])
+        parts.write(stream.resample_chunk(np.ascontiguousarray(block)).tobytes())
+    parts.write(stream.resample_chunk(block[:0], last=True).tobytes() if stream else b"")
+    samples = np.frombuffer(parts.getbuffer(), np.float32).reshape(-1, block.shape[1] if stream else 1)
+    return Audio.from_array(samples, new_rate, max_seconds=max_seconds + 1, channels=channels)
+
+
 class _Request(NamedTuple):
     utterance: Utterance
     max_seconds: float
@@ -146,15 +163,22 @@ def _read(file: BinaryIO, request: _Request) -> Audio:
         if not request.utterance.recording.is_command:
             _check_complete(sound.extra_info)
         first, last = _span(request, sound.frames, sound.samplerate)
+        audio: Audio | None = None
         try:
             if first:
                 sound.seek(first)
-            samples = sound.read(last - first, dtype="int16" if sound.subtype == "PCM_16" else "float32")
+            if last - first > MAX_SECONDS * sound.samplerate:
+                blocks = sound.blocks(10 * sound.samplerate, frames=last - first, dtype="float32", always_2d=True)
+                audio = _gathered(
+                    blocks, sound.samplerate, channels=request.channels, max_seconds=request.max_seconds
+                )
+            else:
+                samples = sound.read(last - first, dtype="int16" if sound.subtype == "PCM_16" else "float32")
         except soundfile.SoundFileError:
             raise InputError("the file is damaged or cut short.", _AGAIN) from None
-        if len(samples) < last - first - sound.samplerate // 10:
+        if (sound.tell() - first if audio else len(samples)) < last - first - sound.samplerate // 10:
             raise InputError("the file is damaged or cut short.", _AGAIN)
-        audio = Audio.from_array(
+        audio = audio or Audio.from_array(
             samples, sound.samplerate, max_seconds=request.max_seconds, channels=request.channels
         )
         return replace(audio, recording_seconds=sound.frames / sound.samplerate)
@@ -217,6 +241,18 @@ def _decode_for_segments(path: str, channels: bool, *version: int) -> Audio:
 
 
 def _decode(file: BinaryIO, max_seconds: float, channels: bool) -> Audio:
+    stream, blocks, length = _decoded_blocks(file, max_seconds), [], 0
+    for block, rate in stream:
+        blocks.append(block)
+        if (length := length + len(block)) > MAX_SECONDS * rate:
+            rest = (block for block, _ in stream)
+            return _gathered(itertools.chain(blocks, rest), rate, channels=channels, max_seconds=max_seconds)
+    samples = np.concatenate(blocks) if blocks else np.empty(0)
+    return Audio.from_array(samples, rate if blocks else MIN_RATE, max_seconds=max_seconds, channels=channels)
+
+
+def _decoded_blocks(file: BinaryIO, max_seconds: float) -> Iterator[tuple[np.ndarray, int]]:
+    """Yield some seconds of (samples, channels) at a time, with their rate."""
     import av
 
     file.seek(0)
@@ -227,6 +263,11 @@ def _decode(file: BinaryIO, max_seconds: float, channels: bool) -> Audio:
             if not container.streams.audio:
                 raise InputError("the file has no sound track.", "Check that the microphone was on.")
             stream = container.streams.audio[0]
+            if (
+                "mp4" in container.format.name
+                and (stream.duration or 0) * (stream.time_base or 0) > max_seconds + 1
+            ):
+                raise _too_long(max_seconds)
             to_float = av.AudioResampler(format="fltp")
             for frame in container.decode(stream):
                 late = (frame.time or 0) - (container.start_time or 0) / av.time_base if not seconds else 0
@@ -241,13 +282,16 @@ def _decode(file: BinaryIO, max_seconds: float, channels: bool) -> Audio:
                 seconds += frame.samples / rate
                 if seconds > max_seconds:
                     raise _too_long(max_seconds)
+                if len(blocks) >= 400:
+                    yield np.concatenate(blocks, axis=1).T, rate
+                    blocks = []
             # Other containers estimate their length. A WebM's, where it has one, may be that of its picture.
             if "mp4" in container.format.name and stream.duration and stream.time_base:
                 _check_length(seconds, float(stream.duration * stream.time_base))
             elif "webm" in container.format.name and len(container.streams) == 1:
                 _check_length(seconds, ((container.duration or 0) - (container.start_time or 0)) / av.time_base)
     except (av.FFmpegError, ValueError, OSError):
-        cause = "the file is damaged or cut short." if blocks else "the file is not audio, or is damaged."
+        cause = "the file is damaged or cut short." if seconds else "the file is not audio, or is damaged."
         raise InputError(cause, _AGAIN) from None
-    samples = np.concatenate(blocks, axis=1).T if blocks else np.empty(0)
-    return Audio.from_array(samples, rate or MIN_RATE, max_seconds=max_seconds, channels=channels)
+    if blocks:
+        yield np.concatenate(blocks, axis=1).T, rate

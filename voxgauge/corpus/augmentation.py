@@ -1,5 +1,6 @@
 """Making studio recordings sound like everyone else's: other voices, microphones, rooms and noise."""
 
+import io
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.datadir import write_data_directory
 from voxgauge.corpus.ownership import check_folder_replaceable, new_folder
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 
 Random = np.random.Generator
 
@@ -114,7 +115,9 @@ def augment_corpus(
             audio, random = read_audio(utterance), seeded_by(utterance.name, seed)
             audio = audio if random.random() < clean_share else perturb(audio, random)
             file = f"{numbers[utterance.name]:06}.wav"
-            soundfile.write(draft / file, np.clip(audio.samples, -1, 1), audio.rate)
+            # Through memory, because libsndfile does not say that a disk is full.
+            soundfile.write(content := io.BytesIO(), np.clip(audio.samples, -1, 1), audio.rate, format="WAV")
+            (draft / file).write_bytes(content.getbuffer())
             return replace(
                 utterance, recording=Recording(utterance.name, str(folder / "audio" / file)), start=0, end=None
             )

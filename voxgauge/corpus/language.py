@@ -21,7 +21,7 @@ from voxgauge.errors import InputError, UsageError
 _IPA = re.compile(r"(?<!\S)/([^/\s][^/]*)/(?!\w)")
 
 MAX_PHONES = 1000
-MAX_TRANSCRIPT_CHARACTERS = 50_000
+MAX_TRANSCRIPT_CHARACTERS = 300_000
 
 
 class Variant(NamedTuple):

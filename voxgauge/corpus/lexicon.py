@@ -44,6 +44,9 @@ class Lexicon(Mapping[str, list[Pronunciation]]):
         self.lines = lines
         self._starts = np.concatenate([[0], np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + 1]).data
 
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Lexicon, (self.lines,)
+
     @classmethod
     def of(cls, entries: Mapping[str, Sequence[Pronunciation]]) -> "Lexicon":
         lines = (

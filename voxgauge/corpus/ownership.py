@@ -4,6 +4,7 @@ Each folder that we write to has a ledger, `.voxgauge-written`, with the checksu
 there. A file is ours to replace only while it still matches its entry.
 """
 
+import filecmp
 import json
 import os
 import shutil
@@ -31,7 +32,7 @@ def written_in(folder: Path) -> dict[str, set[str]]:
     """Return the names that we wrote in `folder`, with the checksums that they have had."""
     entries: dict[str, set[str]] = {}
     with suppress(OSError):
-        for line in (folder / LEDGER).read_bytes().splitlines():
+        for line in filter(None, (folder / LEDGER).read_bytes().splitlines()):
             with suppress(ValueError, TypeError):  # a killed run may have left half a line
                 name, value = json.loads(line)
                 entries.setdefault(name, set()).add(value)
@@ -58,10 +59,31 @@ def check_replaceable(paths: Iterable[Path], *, inputs: Iterable[str] = ()) -> N
             raise UsageError(f"{path} has been edited since voxgauge wrote it.", _ADVICE)
 
 
+def lock(descriptor: int, *, wait: bool) -> bool:
+    """Lock a file until it is closed, or return False if another has. Where locks do not exist, go on without."""
+    try:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        return False
+    except (ImportError, OSError):
+        pass
+    return True
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove what killed runs left. No other run may be writing in the folder."""
+    for path in list(folder.rglob(".voxgauge-*.part")):
+        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+
+
 def _record(folder: Path, name: str, content: Path) -> None:
-    # One appending write, so that shards can share a folder.
+    # Shards can share a folder. On NFS, appending is safe only under a lock.
+    line = json.dumps([name, checksum(content)])
     with (folder / LEDGER).open("a", encoding="ascii") as ledger:
-        ledger.write(json.dumps([name, checksum(content)]) + "\n")
+        lock(ledger.fileno(), wait=True)
+        ledger.write(f"\n{line}\n")  # a full disk may have left half a line before it
 
 
 def _draft_beside(path: Path) -> Path:
@@ -70,8 +92,8 @@ def _draft_beside(path: Path) -> Path:
 
 
 @contextmanager
-def new_file(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
-    """Yield a draft that takes the name `path` once it is complete."""
+def new_file(path: Path, *, overwrite: bool = True, record: bool = True) -> Iterator[Path]:
+    """Yield a draft that takes the name `path` once it is complete. Without `record`, it is not listed as ours."""
     if not overwrite:
         check_replaceable([path])
     draft = _draft_beside(path)
@@ -81,7 +103,8 @@ def new_file(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
             if not overwrite:  # it may have been edited while we worked
                 check_replaceable([path])
             shutil.copymode(path, draft)
-        _record(path.parent, path.name, draft)
+        if record:
+            _record(path.parent, path.name, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -115,6 +138,8 @@ def new_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
         yield draft
         for path in sorted(filter(Path.is_file, draft.iterdir())):
             _record(draft, path.name, path)
+            if (old := folder / path.name).is_file() and filecmp.cmp(old, path, shallow=False):
+                shutil.copystat(old, path)  # so that what was made from it stays current
         if folder.exists():
             check_folder_replaceable(folder, overwrite=overwrite)
             folder.rename(previous)

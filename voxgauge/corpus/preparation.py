@@ -5,11 +5,11 @@ import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.language import Language
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import InputError, UsageError
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 
 _MIN_SECONDS_PER_PHONE = 0.03
 
@@ -28,7 +28,7 @@ def check_corpus(corpus: Corpus, language: Language | None = None, *, jobs: int 
     transcribed = any(utterance.text for utterance in corpus.utterances)
 
     def check(utterance: Utterance) -> Checked:
-        audio = read_audio(utterance)
+        audio = read_audio(utterance, max_seconds=MAX_LONG_SECONDS)
         if not audio.samples.any():
             raise InputError("the recording is digital silence.", "Check that the microphone was on.")
         if transcribed and not utterance.text:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from voxgauge.errors import UsageError, VoxgaugeError
+from voxgauge.errors import VoxgaugeError
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +59,22 @@ class Interval(NamedTuple):
     label: str
 
 
+class Shard(NamedTuple):
+    index_: int
+    count_: int
+    run: str
+    """The same for all shards of one corpus and command."""
+    positions: dict[str, int]
+    """Where each of its utterances stands in the whole."""
+
+
 @dataclass(frozen=True)
 class Corpus:
     utterances: tuple[Utterance, ...]
     failures: tuple[Failure, ...] = ()
     files: frozenset[str] = frozenset()
     """The transcripts and tables that were read, which no output may replace."""
+    part: Shard | None = None
 
     @classmethod
     def of(cls, entries: Iterable[Utterance | Failure], files: Iterable[str | Path] = ()) -> "Corpus":
@@ -78,11 +88,3 @@ class Corpus:
     def at_most(self, count: int) -> "Corpus":
         """Return an even sample of no more than `count` utterances, with all the failures."""
         return replace(self, utterances=self.utterances[:: 1 + len(self.utterances) // count])
-
-    def shard(self, index: int, count: int) -> "Corpus":
-        """Return part `index` of `count`, counting from 1. A recording's segments stay together."""
-        if not 1 <= index <= count:
-            raise UsageError(f"there is no shard {index}/{count}.", "Write --shard I/N, with I from 1 to N.")
-        mine = set(sorted({utterance.recording.name for utterance in self.utterances})[index - 1 :: count])
-        kept = tuple(utterance for utterance in self.utterances if utterance.recording.name in mine)
-        return replace(self, utterances=kept, failures=self.failures[index - 1 :: count])

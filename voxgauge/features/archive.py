@@ -6,7 +6,7 @@ of its audio. Frames whose audio has changed since are never handed out.
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,6 +78,7 @@ class FeatureArchive:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self._index: dict[str, tuple[Any, ...]] = {}
+        self._stamps: dict[Path, dict[str, str]] = {}
         front_ends = set()
         for path in sorted(self.folder.glob("features.*of*.h5"), key=os.path.getmtime):
             try:
@@ -88,9 +89,9 @@ class FeatureArchive:
                 if frames.shape[1:] != (front_end.dimension,) or frames.dtype != np.float32:
                     raise ValueError
                 front_ends.add(front_end)
-                self._index |= {
-                    name: (frames, *entry) for name, entry in json.loads(bytes(file["index"][:])).items()
-                }
+                entries = json.loads(bytes(file["index"][:]))
+                self._index |= {name: (frames, *entry) for name, entry in entries.items()}
+                self._stamps[path] = {name: entry[-1] for name, entry in entries.items()}
             except (OSError, KeyError, ValueError, TypeError):
                 raise UsageError(f"{path} is damaged.", _REMAKE) from None
         if not front_ends:
@@ -98,6 +99,13 @@ class FeatureArchive:
         if len(front_ends) > 1:
             raise UsageError(f"the files in {folder} were made with different settings.", "Empty it. " + _REMAKE)
         self.front_end = front_ends.pop()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FeatureArchive, (self.folder,)
+
+    def holds_just(self, path: Path, utterances: Sequence[Utterance]) -> bool:
+        """Say whether this file of the folder has current frames of these utterances, and no others."""
+        return self._stamps.get(path) == {utterance.name: audio_stamp(utterance) for utterance in utterances}
 
     def _read(self, name: str) -> Stored:
         frames, first, last, seconds, stamp = self._index[name]

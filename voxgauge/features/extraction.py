@@ -11,7 +11,9 @@ from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp, shard_path, write_archive
 from voxgauge.features.frontend import FrontEnd
 from voxgauge.features.mfcc import Mfcc
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.local import workers
+from voxgauge.jobs.shards import shards_of
+from voxgauge.jobs.spread import map_utterances, on_cluster, running_on, spread, task_count
 
 _UTTERANCES_FOR_PRIORS = 150
 
@@ -20,7 +22,9 @@ def fit_front_end(corpus: Corpus, settings: Mfcc | None = None, *, jobs: int = 0
     """Return the settings with this corpus's mean and variance, from an evenly spread sample of it."""
     mfcc = settings or Mfcc()
     sample = Corpus(corpus.utterances[:: max(1, len(corpus.utterances) // _UTTERANCES_FOR_PRIORS)])
-    outcomes = list(map_utterances(lambda utterance: mfcc.raw_cepstra(read_audio(utterance)), sample, jobs=jobs))
+    jobs = workers(jobs)
+    with running_on("local"):
+        outcomes = list(map_utterances(lambda u: mfcc.raw_cepstra(read_audio(u)), sample, jobs=jobs))
     if not (raw := [outcome for outcome in outcomes if not isinstance(outcome, Failure)]):
         raise UsageError("no recording can be read.", f"The first: {[*outcomes, *corpus.failures, 'none'][0]}")
     return mfcc.fitted(raw)
@@ -35,27 +39,37 @@ def features_of(utterance: Utterance, front_end: FrontEnd, archive: FeatureArchi
 
 
 def store_features(
-    corpus: Corpus,
-    folder: str | Path,
-    front_end: FrontEnd,
-    *,
-    shard: tuple[int, int] = (1, 1),
-    jobs: int = 0,
-    overwrite: bool = False,
+    corpus: Corpus, folder: str | Path, front_end: FrontEnd, *, jobs: int = 0, overwrite: bool = False
 ) -> list[Failure]:
-    """Write one shard of the corpus to `folder`, and return the utterances that failed."""
-    failures = []
+    """Write the corpus, or this shard of it, and return what failed. Frames that are still current are kept."""
+    try:
+        old = FeatureArchive(folder)
+    except UsageError:
+        old = None
 
-    def computed() -> Iterator[Stored]:
-        compute = functools.partial(features_of, front_end=front_end)
-        for outcome in map_utterances(compute, corpus.shard(*shard), jobs=jobs, label="Features"):
-            if isinstance(outcome, Failure):
-                failures.append(outcome)
-            else:
-                yield outcome
+    def write(part: Corpus, jobs: int = 1) -> list[Failure]:
+        failures = []
 
-    write_archive(shard_path(Path(folder), shard), front_end, computed(), overwrite=overwrite)
+        def computed() -> Iterator[Stored]:
+            compute = functools.partial(features_of, front_end=front_end, archive=old)
+            for outcome in map_utterances(compute, part, jobs=jobs, label="Features"):
+                if isinstance(outcome, Failure):
+                    failures.append(outcome)
+                else:
+                    yield outcome
+
+        path = shard_path(Path(folder), part.part[:2] if part.part else (1, 1))
+        if old and old.front_end == front_end and old.holds_just(path, part.utterances):
+            return list(part.failures)
+        write_archive(path, front_end, computed(), overwrite=overwrite)
+        return failures
+
+    if on_cluster() and not corpus.part:  # each task writes its own file
+        count = task_count(jobs)
+        failures = [x for own in spread(write, shards_of(corpus, count), jobs=count) for x in own]
+    else:
+        count, failures = corpus.part.count_ if corpus.part else 1, write(corpus, jobs)
     for path in Path(folder).glob("features.*of*.h5"):
-        if not path.name.endswith(f"of{shard[1]}.h5") and is_ours(path):  # an earlier run, split another way
+        if not path.name.endswith(f"of{count}.h5") and is_ours(path):  # an earlier run, split another way
             path.unlink(missing_ok=True)
     return failures

@@ -3,11 +3,12 @@
 Plain mean and variance normalisation ruins a single word: the mean of "see" is mostly its vowel, and the
 amount of silence moves it too. Here the statistics weigh speech frames only, and lean on the training
 corpus's until the recording has enough frames to speak for itself. Powers are taken relative to the speech
-level, and floored below it, so neither gain nor digital silence matters.
+level, and floored below it, so neither gain nor digital silence matters. A recording of over a minute is
+normalised in windows between pauses, as its speakers and their distance may change.
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,9 @@ from voxgauge.features.spectra import Filterbank, triangular_weights
 from voxgauge.kernels.cache import kernel
 
 _SILENT_POWER = 1e-14
+_WHOLE_FRAMES, _SHORTEST_WINDOW, _LONGEST_WINDOW = 6000, 600, 1800
+_QUIETEST_WINDOW = 10 ** (-15 / 10)
+"""A window's level is taken to be at least this share of the recording's, so that a long pause stays quiet."""
 
 
 @dataclass(frozen=True)
@@ -84,11 +88,11 @@ class Mfcc:
         """Return (cepstra, frames) before normalisation, and how much each frame counts as speech."""
         return self._cepstra(self.powers(audio))
 
-    def _cepstra(self, powers: Floats) -> tuple[Floats, Floats]:
+    def _cepstra(self, powers: Floats, min_level: float = 0.0) -> tuple[Floats, Floats]:
         energies = powers.sum(axis=0)
-        if not energies.max() > _SILENT_POWER:
+        if not max(energies.max(), min_level) > _SILENT_POWER:
             raise InputError("the recording is digital silence.", "Check that the microphone was on.")
-        level, weights = speech_level(energies)
+        level, weights = speech_level(energies, min_level)
         powers *= np.float32(1 / level)
         powers += np.float32(10 ** (-self.floor_db / 10))
         return _project(self._cosines, np.log(powers, out=powers)), weights
@@ -101,9 +105,19 @@ class Mfcc:
         if not self.prior_mean:
             raise UsageError("this front end has no corpus statistics.", "Make it with Mfcc().fitted(recordings).")
         priors = np.array([self.prior_mean, self.prior_variance])
-        cepstra, weights = self._cepstra(powers)
-        weights /= np.float32(repetitions)
-        return _normalise(cepstra, weights, priors, self.mean_prior_frames, self.variance_prior_frames)
+
+        def normalised(part: Floats, min_level: float) -> Floats:
+            cepstra, weights = self._cepstra(part, min_level)
+            weights /= np.float32(max(repetitions * part.shape[1] / powers.shape[1], 1))
+            return _normalise(cepstra, weights, priors, self.mean_prior_frames, self.variance_prior_frames)
+
+        if powers.shape[1] <= _WHOLE_FRAMES:
+            return normalised(powers, 0.0)
+        energies, frames = powers.sum(axis=0), np.empty((powers.shape[1], self.dimension), np.float32)
+        min_level = _QUIETEST_WINDOW * speech_level(energies + np.float32(1e-20), 0.0)[0]
+        for first, last in _windows(energies):
+            frames[first:last] = normalised(powers[:, first:last].copy(), min_level)
+        return frames
 
     def fitted(self, raw: Iterable[tuple[Floats, Floats]]) -> "Mfcc":
         """Return these settings with the statistics of a corpus, given its `raw_cepstra`."""
@@ -118,15 +132,25 @@ def warped(front_end: Mfcc, warp: float) -> Mfcc:
     return replace(front_end, warp=warp)
 
 
+def _windows(energies: Floats) -> Iterator[tuple[int, int]]:
+    first, loudness = 0, np.convolve(np.sqrt(energies), np.hanning(41), "same")
+    while first < len(energies):
+        choices = loudness[first + _SHORTEST_WINDOW : first + _LONGEST_WINDOW]
+        fits = len(energies) - first <= _LONGEST_WINDOW + _SHORTEST_WINDOW
+        last = len(energies) if fits else first + _SHORTEST_WINDOW + int(choices.argmin())
+        yield first, last
+        first = last
+
+
 @kernel
-def speech_level(energies: Floats) -> tuple[float, Floats]:
+def speech_level(energies: Floats, min_level: float) -> tuple[float, Floats]:
     """The level is a mean of log energy that favours loud frames, so silence around a word does not move it."""
     logs, total, weight = np.empty(len(energies), np.float32), 0.0, 0.0
     for t in range(len(energies)):
         logs[t] = np.log(energies[t] + 1e-30)
         total += np.sqrt(energies[t]) * logs[t]
         weight += np.sqrt(energies[t])
-    level = total / weight
+    level = max(total / weight, np.log(min_level)) if weight else np.log(min_level)
     for t in range(len(energies)):
         logs[t] = 1 / (1 + np.exp(min((level - 5.0 - logs[t]) * 2.0, 50.0)))  # half weight 22 dB below the level
     return np.exp(level), logs

@@ -59,7 +59,7 @@ def voice_level(powers: Floats, periodic: Bools) -> np.float32:
     """The speech level, leaving out bangs: frames far louder than any periodic one."""
     loudest = np.sort(powers[periodic])[-3:]
     kept = powers[powers <= _BANG * loudest[0]] if len(loudest) == 3 else powers
-    return np.float32(speech_level(kept + np.float32(1e-20))[0])
+    return np.float32(speech_level(kept + np.float32(1e-20), 0.0)[0])
 
 
 def _without_hum(candidates: Candidates, quiet: Bools) -> Candidates:

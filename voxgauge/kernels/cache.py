@@ -3,12 +3,14 @@
 import functools
 import hashlib
 import logging
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,7 +41,26 @@ def _files_compiled_into(function: Callable[..., Any]) -> set[Path]:
     return files
 
 
+class _FilePerKey(IndexDataCacheFile):
+    """numba numbers its files in a shared index, so two kinds of CPU that compile at once can swap their code."""
+
+    def _name(self, key: Any) -> str:
+        return str(self._data_name(int(hashlib.sha256(repr((self._version, key)).encode()).hexdigest()[:16], 16)))
+
+    def save(self, key: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the time to compile again
+            self._save_data(self._name(key), data)
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            return self._load_data(self._name(key))
+
+
 class _KernelCache(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _FilePerKey(self._cache_path, self._impl.filename_base, None)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import its whole compiler (0.3 s), which finished machine code does not need.
         rtsys.initialize(target_context)
@@ -52,7 +73,7 @@ class _KernelCache(FunctionCache):
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         # numba watches only the kernel's own file, and would miss an upgrade of a kernel that it calls.
         files = _files_compiled_into(self._py_func) | _sources
-        return (*super()._index_key(sig, codegen), tuple(sorted(map(_digest, files))))
+        return repr(sig), codegen.magic_tuple(), sorted(map(_digest, files))
 
 
 def kernel(function: Function) -> Function:

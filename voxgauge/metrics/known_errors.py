@@ -18,7 +18,7 @@ from voxgauge.corpus.ipa import is_vowel, to_ipa
 from voxgauge.corpus.language import ExpectedWord, Language, Variant
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import InputError
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.model import Model
 from voxgauge.pronunciation.scoring import Scorer

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio, read_audio
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.corpus.tables import column_key
 from voxgauge.errors import InputError
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.onset.model import OnsetModel
 from voxgauge.onset.response import Response, between, channel_of, find_response
 from voxgauge.onset.trials import NO_AUDIO, Trial, Trials
@@ -45,6 +45,10 @@ class Onset:
     @property
     def file(self) -> str:
         return self.trial.file
+
+    @property
+    def place(self) -> int | None:
+        return self.trial.place
 
     @property
     def stimulus_ms(self) -> float | None:
@@ -97,7 +101,7 @@ def read_trial(utterance: Utterance) -> tuple[Utterance, Audio, float, float]:
     widened = replace(utterance, start=max(utterance.start - _CONTEXT_BEFORE, 0), end=end)
     if utterance.end is not None and utterance.end < utterance.start + 0.04:
         raise InputError("the trial ends as soon as its window starts.", "Check --window and the stimulus times.")
-    audio = read_audio(widened, channels=True, overshoot=math.inf)
+    audio = read_audio(widened, max_seconds=MAX_LONG_SECONDS, channels=True, overshoot=math.inf)
     last = min(audio.seconds, (utterance.end or math.inf) - widened.start)
     widened = replace(widened, end=end and widened.start + audio.seconds)
     return widened, audio, utterance.start - widened.start, last

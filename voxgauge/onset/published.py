@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxgauge.arrays import Doubles, Floats, Longs
-from voxgauge.jobs.local import map_pieces, with_progress
+from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.progress import with_progress
 from voxgauge.kernels.cache import inlined, kernel
 
 THRESHOLDS = {

@@ -5,7 +5,7 @@ from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import UsageError
 from voxgauge.features.levels import RATE
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Model
 from voxgauge.observation import observe_audio
 from voxgauge.onset.fitting import fit_detector

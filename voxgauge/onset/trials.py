@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Recording, Shard, Utterance
 from voxgauge.corpus.textfile import composed
 from voxgauge.errors import UsageError
+from voxgauge.jobs.shards import shard_of
 
 NO_AUDIO = Utterance("", Recording("", ""))
 
@@ -36,6 +37,8 @@ class Trial:
     cells: tuple[str, ...] = ()
     """Its row of the user's table."""
     failure: Failure | None = None
+    place: int | None = None
+    """In a shard, where it stands among all the trials."""
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,21 @@ class Trials:
     """Of the user's table."""
     files: frozenset[str] = frozenset()
     has_stimuli: bool = False
+    part: Shard | None = None
 
     @property
     def corpus(self) -> Corpus:
         usable = tuple(trial.utterance for trial in self.trials if trial.utterance is not NO_AUDIO)
-        return Corpus(usable, tuple(trial.failure for trial in self.trials if trial.failure), self.files)
+        return Corpus(
+            usable, tuple(trial.failure for trial in self.trials if trial.failure), self.files, self.part
+        )
 
-    def shard(self, index: int, count: int) -> "Trials":
+    def shard(self, index: int, count: int, settings: str = "") -> "Trials":
         """Return part `index` of `count`, counting from 1. Rows with no audio go to the first."""
-        mine = {utterance.name for utterance in self.corpus.shard(index, count).utterances}
-        mine |= {NO_AUDIO.name} if index == 1 else set()
-        return replace(self, trials=tuple(trial for trial in self.trials if trial.utterance.name in mine))
+        corpus = shard_of(self.corpus, index, count, settings)
+        mine = {utterance.name for utterance in corpus.utterances} | ({NO_AUDIO.name} if index == 1 else set())
+        kept = (replace(trial, place=k) for k, trial in enumerate(self.trials) if trial.utterance.name in mine)
+        return replace(self, trials=tuple(kept), part=corpus.part)
 
 
 def windowed(utterance: Utterance, window: Window | None, origin: float) -> Utterance:

@@ -16,7 +16,8 @@ from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.levels import HOP, RATE, band_levels
 from voxgauge.features.multitaper import multitaper_features
-from voxgauge.jobs.local import map_pieces, map_utterances
+from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.onset.fitting import Example, lesson_of
 from voxgauge.onset.marking import read_trial
 from voxgauge.onset.marks import read_onsets

@@ -12,7 +12,7 @@ from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.ratings import Place
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import InputError, UsageError
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model
 from voxgauge.observation import observe_audio
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
@@ -48,17 +48,17 @@ def adapt_model(
     if not trust_transcripts:
         corpus, usable = _judged(corpus, model, usable, jobs)
 
-    def hear(utterance: Utterance) -> tuple[Band, Heard]:
+    def hear(utterance: Utterance) -> tuple[int, Heard]:
         band, frames, _ = observe_audio(read_audio(utterance), model, utterance.text)
         marked = align_marked(utterance, model.language, band.emissions, frames, usable)
-        return band, Heard(frames, marked.states, functools.partial(read_audio, utterance))
+        return model.bands.index(band), Heard(frames, marked.states, functools.partial(read_audio, utterance))
 
     speech, failures = defaultdict(list), []
     for outcome in map_utterances(hear, corpus, jobs=jobs, label="Aligning"):
         if isinstance(outcome, Failure):
             failures.append(outcome)
-        elif (outcome[1].states >= outcome[0].emissions.topology.states_per_phone).any():
-            speech[outcome[0]].append(outcome[1])
+        elif (outcome[1].states >= (own := model.bands[outcome[0]]).emissions.topology.states_per_phone).any():
+            speech[own].append(outcome[1])
     if not speech:
         advice = (
             f"The first failure: {failures[0]}" if failures else "Check that the transcripts are the right ones."

@@ -4,6 +4,7 @@ An item that was said twice may be a therapist's model and a child's attempt. No
 who, so the rows show the worse attempt, list the times of all, and are kept out of summaries.
 """
 
+import bisect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -48,6 +49,7 @@ def settle(
         return Attempt(start, phones[-1].end, tuple(phones))
 
     settled, time = Settled([], []), takes[0][0].start
+    starts = [*(take[0].start for take in takes), float("inf")]
     opens = [0, *(index for index in range(1, len(words)) if words[index].opens_line), len(words)]
     for line in itertools.starmap(range, itertools.pairwise(opens)):
         for item, said in _items(line, passes):
@@ -56,7 +58,7 @@ def settle(
             if len(attempts) > 1 and choice:
                 shown, attempts = attempts[0 if choice == "first" else -1], []
             elif len(said) == 1 and len(item) == len(line):
-                later = next((take[0].start for take in takes if take[0].start >= time), float("inf"))
+                later = starts[bisect.bisect_left(starts, time)]
                 for other in _beside(shown, others, later, is_first=line.start == 0):
                     attempts += [Attempt(*other[:2], tuple(rows))] if (rows := score_as(line, other)) else []
                 attempts, note = sorted(attempts), OTHER_SPEECH

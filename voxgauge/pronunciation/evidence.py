@@ -66,8 +66,9 @@ class Listener:
         self._decoder = PhoneDecoder(band.emissions.topology, band.log_bigram)
         self._contest = SlotContest(band.emissions.topology)
 
-    def hear(self, frames: Floats) -> Hearing:
-        log_likelihoods = self._emissions.log_likelihoods(frames, self._emissions.topology.all_states)
+    def hear(self, frames: Floats, log_likelihoods: Floats | None = None) -> Hearing:
+        if log_likelihoods is None:
+            log_likelihoods = self._emissions.log_likelihoods(frames, self._emissions.topology.all_states)
         likelihoods = relative_likelihoods(log_likelihoods, SLOT_ACOUSTIC_SCALE)
         return Hearing(frames, log_likelihoods, likelihoods, self._decoder(log_likelihoods))
 

@@ -13,7 +13,8 @@ from voxgauge.corpus.preparation import fold_of, speakers_of
 from voxgauge.corpus.ratings import Mark, Place
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import UsageError
-from voxgauge.jobs.local import map_pieces, map_utterances
+from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model
 from voxgauge.pronunciation.examples import ExampleMaker, Examples
 from voxgauge.training.descent import Lesson, descend

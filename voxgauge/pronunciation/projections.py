@@ -21,7 +21,7 @@ from voxgauge.corpus.preparation import speakers_of
 from voxgauge.corpus.ratings import Place
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import UsageError
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Model
 from voxgauge.pronunciation.evidence import Listener
 from voxgauge.results import Cell, frame_times

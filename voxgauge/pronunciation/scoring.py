@@ -2,16 +2,17 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from voxgauge.alignment import GUESSED
+from voxgauge.alignment import GUESSED, STRICT_SECONDS
 from voxgauge.arrays import Doubles
-from voxgauge.corpus.audio import Audio, read_audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, MAX_SECONDS, Audio, read_audio
 from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model
 from voxgauge.observation import observe_audio, repetitions
 from voxgauge.pronunciation.attempts import Choice, settle
@@ -21,7 +22,8 @@ from voxgauge.pronunciation.mapping import scores_of
 from voxgauge.pronunciation.records import PASS_MARK, PhoneScore, Scores, Verdict
 from voxgauge.results import frame_times
 from voxgauge.search.grammars import Liberties
-from voxgauge.search.reading import Reading
+from voxgauge.search.passages import fits_one_search, not_found, passages
+from voxgauge.search.reading import speech_in
 
 _MISMATCH_MEAN = 0.35
 _SUBSTITUTE_SHARE = 0.3
@@ -41,31 +43,51 @@ class Scorer:
         self, utterance: Utterance, audio: Audio | None = None, expected: Sequence[ExpectedWord] = ()
     ) -> Scores:
         """`expected` stands in for the transcript."""
-        audio = audio or read_audio(utterance)
+        audio = audio or read_audio(utterance, max_seconds=MAX_LONG_SECONDS)
         band, frames, seconds = observe_audio(audio, self._model, utterance.text)
         words, listener = expected or self._model.language.expected_words(utterance), self._listeners[band]
         doubts, shift = recording_doubts(audio, self._model), band.emissions.front_end.frame_shift
+        del audio  # an hour of it is 230 MB
 
         def times(edges: np.ndarray) -> list[float]:
             return frame_times(edges.tolist(), shift, utterance, seconds)
 
+        def scored(
+            first: int, hearing: Hearing, indexes: Sequence[int], liberties: Liberties | None
+        ) -> tuple[list[list[PhoneScore]], list[tuple[int, int]]]:
+            reading = listener.follow(hearing, [words[index] for index in indexes], liberties)
+            said = [indexes[take.word] for take in reading.takes]
+            evidence = listener.weigh(hearing, reading)
+            return self._takes(band, evidence, words, said, lambda x: times(x + first), words_each), reading.others
+
         def score_as(line: range, span: Interval) -> list[PhoneScore] | None:
             first, last = (round((time - utterance.start) / shift) for time in span[:2])
-            part, expected = listener.hear(frames[first:last]), words[line.start : line.stop]
-            try:
-                takes = self._takes(
-                    band, part, listener.follow(part, expected), expected, lambda x: times(x + first)
-                )
-            except InputError:
-                return None
-            return [phone._replace(word_index=line[phone.word_index]) for take in takes for phone in take]
+            with suppress(InputError):
+                return [
+                    p for take in scored(first, listener.hear(frames[first:last]), line, None)[0] for p in take
+                ]
+            return None
 
-        hearing = listener.hear(frames)
-        reading = listener.follow(hearing, words, None if NO_SPEECH in doubts else Liberties())
         # An error that a drill repeats is no sign that the whole transcript is wrong, so each go is scored alone.
-        words_each = max(len(words) // repetitions(utterance.text), 1)
-        takes = self._takes(band, hearing, reading, words, times, words_each)
-        others = tuple(Interval(a, b, "other speech") for a, b in map(times, np.array(reading.others)))
+        words_each, topology = max(len(words) // repetitions(utterance.text), 1), band.emissions.topology
+        if seconds <= STRICT_SECONDS or (seconds <= MAX_SECONDS and fits_one_search(words, topology)):
+            takes, talk = scored(
+                0, listener.hear(frames), range(len(words)), None if NO_SPEECH in doubts else Liberties()
+            )
+        else:
+            takes, talk = [], []
+            for first, own, log_likelihoods, indexes in passages(
+                words, band.emissions, band.log_bigram, frames, keep_misread=True
+            ):
+                found, stretches = list[list[PhoneScore]](), speech_in(topology, log_likelihoods)
+                with suppress(InputError):  # its words then count as skipped
+                    if indexes:
+                        found, stretches = scored(first, listener.hear(own, log_likelihoods), indexes, Liberties())
+                takes += found
+                talk += [(first + start, first + end) for start, end in stretches]
+            if not takes:
+                raise not_found()
+        others = tuple(Interval(a, b, "other speech") for a, b in map(times, np.array(talk)))
         phones, attempts = settle(takes, words, self._model.language.phones, others, score_as, self._attempt)
         if NO_SPEECH in doubts:
             phones = [p._replace(score=0.0, verdict="deleted", heard=None, inserted=None) for p in phones]
@@ -86,13 +108,13 @@ class Scorer:
     def _takes(
         self,
         band: Band,
-        hearing: Hearing,
-        reading: Reading,
+        evidence: Evidence,
         words: Sequence[ExpectedWord],
+        said: Sequence[int],
         times: Callable[[np.ndarray], list[float]],
-        words_each: int = 1 << 30,
+        words_each: int,
     ) -> list[list[PhoneScore]]:
-        evidence, said = self._listeners[band].weigh(hearing, reading), [take.word for take in reading.takes]
+        """`said` gives the index of each of the evidence's words."""
         goes = [
             k
             for k, index in enumerate(said)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.contours import Contours, Prosody, measure_prosody
 from voxgauge.features.pitch import FRAME_SHIFT
-from voxgauge.jobs.local import map_utterances
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.results import Cell
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def analyse_corpus(corpus: Corpus, task: Task, *, jobs: int = 0) -> Iterator[Ana
     """Yield an analysis or a failure for every input."""
 
     def analyse(utterance: Utterance) -> Analysis:
-        audio = read_audio(utterance)
+        audio = read_audio(utterance, max_seconds=MAX_LONG_SECONDS)
         prosody = measure_prosody(audio)
         return Analysis(utterance, audio.seconds, prosody, task.find(prosody, utterance))
 

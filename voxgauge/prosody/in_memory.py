@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.arrays import Doubles, Floats
-from voxgauge.corpus.audio import Audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio
 from voxgauge.features.contours import measure_prosody
 from voxgauge.features.pitch import FRAME_SHIFT, track_pitch
 from voxgauge.prosody.analysis import boundary_finder
@@ -24,7 +24,7 @@ class PitchTrack(NamedTuple):
 
 def find_pitch(samples: np.ndarray, rate: int) -> PitchTrack:
     """Track samples shaped (samples,) or (samples, channels)."""
-    f0 = track_pitch(Audio.from_array(samples, rate)).f0
+    f0 = track_pitch(Audio.from_array(samples, rate, max_seconds=MAX_LONG_SECONDS)).f0
     return PitchTrack((np.arange(len(f0)) + 0.5) * FRAME_SHIFT, f0)
 
 
@@ -32,4 +32,6 @@ def find_boundaries(
     samples: np.ndarray, rate: int, *, model: ProsodyModel | None = None, method: str = "learned"
 ) -> Candidates:
     """Return the `times` and `strengths` of every candidate for the start of a word."""
-    return boundary_finder(model or _english(), method)(measure_prosody(Audio.from_array(samples, rate)))
+    return boundary_finder(model or _english(), method)(
+        measure_prosody(Audio.from_array(samples, rate, max_seconds=MAX_LONG_SECONDS))
+    )

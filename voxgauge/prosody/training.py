@@ -16,7 +16,8 @@ from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.contours import Prosody, measure_prosody
 from voxgauge.features.pitch import FRAME_SHIFT
-from voxgauge.jobs.local import map_pieces, map_utterances
+from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.prosody.bootstrapping import bootstrap_phrases
 from voxgauge.prosody.candidates import Calibration, Candidates, fit_calibration
 from voxgauge.prosody.detector import BoundaryDetector, fit_boundary_network

@@ -13,13 +13,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.ownership import check_replaceable, is_ours, new_file
-from voxgauge.corpus.records import Corpus, Failure, Interval
+from voxgauge.corpus.records import Corpus, Failure, Interval, Shard
 from voxgauge.corpus.textgrid import format_textgrid
 from voxgauge.errors import UsageError
+from voxgauge.reports.receipts import check_own, named_for, write_receipt
 from voxgauge.reports.table_writers import TABLE_FORMATS, AddRows, Rows, aligned, delimited
 from voxgauge.results import Result
 
@@ -188,15 +189,20 @@ def write_results(
     if outputs.share and not any(Path(target).suffix.lower() == ".html" for target in targets):
         raise UsageError("--share applies to a page, and none is asked for.", "Add --out report.html.")
     grids = [_textgrid_paths(target, corpus) for target in targets]
+    part = corpus.part
+    beside = [named_for(target, part if paths is not None else None) for target, paths in zip(targets, grids)]
     if not outputs.overwrite:
+        for target in targets if part else ():
+            check_own(target, cast(Shard, part))
         files = [
             path
             for target, paths in zip(targets, grids)
             for path in ([Path(target)] if paths is None else paths.values())
         ]
         inputs = [*corpus.files, *(utterance.recording.source for utterance in corpus.utterances)]
-        check_replaceable([*files, *map(failure_list_path, targets)], inputs=inputs)
+        check_replaceable([*files, *map(failure_list_path, beside)], inputs=inputs)
     failures: list[Failure] = []
+    counts: list[tuple[int, int, int]] = []
     with ExitStack() as stack:
         managers = [
             _sink(Path(target), columns, outputs, failures)
@@ -211,5 +217,12 @@ def write_results(
             else:
                 for sink in sinks:
                     sink(outcome)
-    report_failures(failures, targets, overwrite=outputs.overwrite)
+                if part:
+                    lines = sum(1 for _ in outcome.rows()), len(outcome.tiers().get(outputs.ctm_tier, ()))
+                    place = getattr(outcome, "place", None)  # a trial need have no utterance
+                    counts.append((part.positions[outcome.utterance.name] if place is None else place, *lines))
+    report_failures(failures, beside, overwrite=outputs.overwrite)
+    for name in beside if part else ():
+        rows = [(place, lines if name.lower().endswith(".ctm") else rows) for place, rows, lines in counts]
+        write_receipt(name, cast(Shard, part), rows, failures)
     return failures

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TextIO
 
 from voxgauge import __version__
-from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
 from voxgauge.pronunciation.doubts import NO_SPEECH
@@ -108,7 +108,7 @@ def page(
 
 def _media(result: Result) -> dict[str, str] | None:
     try:
-        samples = read_audio(result.utterance).at(RATE)
+        samples = read_audio(result.utterance, max_seconds=MAX_LONG_SECONDS).at(RATE)
     except InputError:  # stored features can outlive their audio
         return None
     return {"sound": flac_base64(samples), "picture": spectrogram_base64(samples)}

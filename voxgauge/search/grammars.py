@@ -25,8 +25,6 @@ class Liberties(NamedTuple):
     skip_more: float = 10.0
     other: float = 50.0
     repeat: float = 60.0
-    words_in_their_place: bool = True
-    """Whether speech that stands where words were skipped is taken for those words, badly said."""
     needed: frozenset[int] = frozenset()
     """The words that may not be skipped."""
     no_other: frozenset[int] = frozenset()

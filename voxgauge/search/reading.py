@@ -54,8 +54,8 @@ def follow(
     length = topology.states_per_phone
     if len(log_likelihoods) < length * sum(min(len(v.phones) for v in word.variants) for word in words):
         return None
-    best, quiet = log_likelihoods.max(axis=1), log_likelihoods[:, topology.states[0]].max(axis=1)
-    audible, other = best > quiet + OTHER_PER_FRAME / 2, np.maximum(best - OTHER_PER_FRAME, quiet - 1)
+    best, quiet, audible = _loudness(topology, log_likelihoods)
+    other = np.maximum(best - OTHER_PER_FRAME, quiet - 1)
     for search in range(_SEARCHES + 1):
         liberties = liberties if search < _SEARCHES else None
         grammar, owners = transcript_grammar(words, liberties)
@@ -82,6 +82,16 @@ def follow(
     return reading
 
 
+def _loudness(topology: Topology, log_likelihoods: Floats) -> tuple[Floats, Floats, Bools]:
+    best, quiet = log_likelihoods.max(axis=1), log_likelihoods[:, topology.states[0]].max(axis=1)
+    return best, quiet, best > quiet + OTHER_PER_FRAME / 2
+
+
+def speech_in(topology: Topology, log_likelihoods: Floats) -> list[tuple[int, int]]:
+    """Return the stretches of speech in frames that hold no word of the transcript."""
+    return stretches(_loudness(topology, log_likelihoods)[2])
+
+
 def _takes(units: Ints, owners: Ints) -> list[Take]:
     opens = np.flatnonzero((np.diff(owners, prepend=-9) != 0) | (np.diff(units, prepend=-9) != 1)).tolist()
     return [Take(int(owners[a]), a, b) for a, b in itertools.pairwise([*opens, len(units)]) if owners[a] >= 0]
@@ -102,7 +112,7 @@ def _doubted(reading: Reading, speech: Bools, losses: Floats, count: int, libert
         start, end, skipped = bounds[before.last], bounds[after.first], range(before.word + 1, after.word)
         if not (heard := int(speech[start:end].sum())):
             continue
-        if skipped and (liberties.words_in_their_place or heard < MIN_OTHER_FRAMES):
+        if skipped:
             if heard >= 3 * len(skipped):
                 needed.update(skipped)
                 no_other.update(range(before.word + 1, after.word + 1))

@@ -2,9 +2,10 @@
 
 import functools
 import operator
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from voxgauge.arrays import Bools, Floats, Ints
 from voxgauge.corpus.language import ExpectedWord, Language
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import InputError, UsageError
-from voxgauge.jobs.local import map_pieces, map_utterances
+from voxgauge.jobs.spread import map_utterances, on_cluster, spread, task_count
 from voxgauge.search.forced import force
 from voxgauge.search.grammars import transcript_grammar
 from voxgauge.search.graph import Grammar
@@ -75,24 +76,35 @@ class Batch:
     def states(self) -> Ints:
         return np.concatenate([example.aligned.states for example in self.examples])
 
-    def each(self, frames: Floats) -> Iterator[tuple[Example, Floats]]:
-        ends = np.cumsum([len(example.aligned.states) for example in self.examples])
-        return zip(self.examples, np.split(frames, ends[:-1]))
-
-    def realign(self, model: Emissions) -> Floats:
-        frames = self.frames
-        for example, own in self.each(frames):
-            try:  # noqa: SIM105
-                example.aligned = Aligned.by(model, example.grammar, own)
+    def realigned(self, model: Emissions, frames: Floats) -> list[Aligned]:
+        found, ends = [], np.cumsum([len(example.aligned.states) for example in self.examples])
+        for example, own in zip(self.examples, np.split(frames, ends[:-1])):
+            try:
+                found.append(Aligned.by(model, example.grammar, own))
             except InputError:  # a long transcript can lose its band under an early model
-                pass
-        return frames
+                found.append(example.aligned)
+        return found
 
-    def accumulate(self, model: GaussianMixtures, *, realign: bool) -> Statistics:
-        frames = self.realign(model) if realign else self.frames
-        states, entered = self.states, np.concatenate([example.aligned.entered for example in self.examples])
-        sums, log_likelihood = model.accumulate(frames, states)
-        return Statistics(sums, np.bincount(states, entered, len(sums)).astype(np.float64), log_likelihood)
+    def take(self, alignments: list[Aligned]) -> None:
+        for example, aligned in zip(self.examples, alignments):
+            example.aligned = aligned
+
+
+def _accumulated(
+    model: GaussianMixtures, realign: bool, batches: list[Batch]
+) -> tuple[Statistics, list[list[Aligned]]]:
+    entries, realigned = np.zeros(len(model.weights)), []
+
+    def aligned(batch: Batch) -> tuple[Floats, Ints]:
+        frames = batch.frames
+        found = batch.realigned(model, frames) if realign else [example.aligned for example in batch.examples]
+        realigned.append(found if realign else [])
+        states, entered = map(np.concatenate, zip(*found))
+        entries[:] += np.bincount(states[entered], minlength=len(entries))
+        return frames, states
+
+    sums, log_likelihood = model.accumulate_batches(map(aligned, batches))
+    return Statistics(sums, entries, log_likelihood), realigned
 
 
 @dataclass(frozen=True)
@@ -102,7 +114,9 @@ class TrainingSet:
     language: Language
     batches: list[Batch]
     failures: list[Failure]
-    jobs: int = 0
+    jobs: int
+    checksums: list[int]
+    """Of each utterance's first frames, grammar and alignment."""
 
     @classmethod
     def of(
@@ -115,27 +129,32 @@ class TrainingSet:
         memory_mb: int = 1000,
         jobs: int = 0,
     ) -> "TrainingSet":
-        def start(utterance: Utterance) -> tuple[Example, Floats]:
-            words, frames = language.expected_words(utterance), load(utterance)
-            return Example(utterance, transcript_grammar(words).grammar, align(words, frames)), frames
+        room = 0 if on_cluster() else memory_mb << 20
 
-        data = cls(language, [], [], jobs)
-        waiting: list[tuple[Example, Floats]] = []
-        room = memory_mb << 20
+        def start(utterance: Utterance) -> tuple[Example, int, Floats | None]:
+            words, frames = language.expected_words(utterance), load(utterance)
+            example, value = Example(utterance, transcript_grammar(words).grammar, align(words, frames)), 0
+            for array in frames, *example.grammar, example.aligned.states:
+                value = zlib.crc32(np.ascontiguousarray(array).data, value)
+            return example, zlib.crc32(str(utterance.speaker).encode(), value), frames if room > 0 else None
+
+        data = cls(language, [], [], jobs, [])
+        waiting: list[tuple[Example, Floats | None]] = []
 
         def close_batch() -> None:
             nonlocal room
-            frames = np.concatenate([frames for _, frames in waiting])
-            room -= frames.nbytes
-            data.batches.append(Batch([e for e, _ in waiting], load, room >= 0, frames if room >= 0 else None))
+            frames = np.concatenate([own for _, own in waiting if own is not None]) if room > 0 else None
+            room -= 0 if frames is None else frames.nbytes
+            data.batches.append(Batch([example for example, _ in waiting], load, frames is not None, frames))
             waiting.clear()
 
         for outcome in map_utterances(start, corpus, jobs=jobs, label="Loading"):
             if isinstance(outcome, Failure):
                 data.failures.append(outcome)
                 continue
-            waiting.append(outcome)
-            if sum(len(frames) for _, frames in waiting) >= FRAMES_PER_BATCH:
+            data.checksums.append(outcome[1])
+            waiting.append(outcome[::2])
+            if sum(len(example.aligned.states) for example, _ in waiting) >= FRAMES_PER_BATCH:
                 close_batch()
         if waiting:
             close_batch()
@@ -162,7 +181,35 @@ class TrainingSet:
             batch.load, batch.kept = load, None
 
     def map(self, function: Callable[[Batch], Result]) -> Iterator[Result]:
-        return map_pieces(function, self.batches, jobs=self.jobs)
+        return spread(function, self.batches, jobs=self.jobs)
 
     def sum(self, function: Callable[[Batch], Result]) -> Result:
         return functools.reduce(operator.add, self.map(function))
+
+    def realign(self, model: Emissions) -> None:
+        for batch, found in zip(
+            self.batches, self.map(lambda batch: batch.realigned(model, batch.frames)), strict=True
+        ):
+            batch.take(found)
+
+    def accumulate(self, model: GaussianMixtures, *, realign: bool) -> Statistics:
+        """Each job sums its own batches, so that only one set of sums comes back from it."""
+        count = min(task_count(self.jobs), len(self.batches))
+        groups, total = [self.batches[k::count] for k in range(count)], None
+        outcomes = spread(functools.partial(_accumulated, model, realign), groups, jobs=count)
+        for (statistics, realigned), batches in zip(outcomes, groups):
+            total = statistics if total is None else total + statistics
+            for batch, found in zip(batches, realigned):
+                batch.take(found)
+        return cast(Statistics, total)
+
+    def alignments(self) -> dict[str, np.ndarray]:
+        states, entered = map(np.concatenate, zip(*(example.aligned for example in self.examples)))
+        return {"aligned_states": states.astype(np.uint16), "aligned_entered": entered}
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        """Take up what `alignments` gave."""
+        ends = np.cumsum([len(example.aligned.states) for example in self.examples])[:-1]
+        states, entered = arrays["aligned_states"].astype(np.int32), arrays["aligned_entered"]
+        for example, *aligned in zip(self.examples, np.split(states, ends), np.split(entered, ends)):
+            example.aligned = Aligned(*aligned)

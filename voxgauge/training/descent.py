@@ -10,8 +10,11 @@ import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.arrays import Floats
-from voxgauge.jobs.local import map_pieces, with_progress
+from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.progress import with_progress
+from voxgauge.training.checkpoint import NO_CHECKPOINT, Checkpoint
 
+_STEPS_BETWEEN_CHECKPOINTS = 100
 _WARM_UP_SHARE = 0.03
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
 _MAX_NORM_OVER_USUAL = 2.0
@@ -35,6 +38,7 @@ def descend(
     decay: float = 0.0,
     orthogonal: bool = False,
     layers: int | None = None,
+    checkpoint: Checkpoint = NO_CHECKPOINT,
     jobs: int = 0,
     label: str | None = "Training",
 ) -> Convolutions:
@@ -47,7 +51,11 @@ def descend(
 
     network = replace(network, layers=tuple(layer.copy() for layer in network.layers))
     means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
-    usual_norm = np.inf
+    state = {f"state{k}": array for k, array in enumerate([*network.layers, *means, *squares])}
+    done, saved = checkpoint.load()
+    usual_norm = float(saved["usual_norm"]) if done else np.inf
+    for name in state if done else ():
+        state[name][:] = saved[name]
 
     def learn(lesson: Lesson) -> list[Floats]:
         trace: list[Floats] = []
@@ -67,8 +75,8 @@ def descend(
         layer -= size * (direction + decay * layer)
 
     with threadpool_limits(1):
-        groups = itertools.islice(lessons, steps)
-        for step, group in enumerate(with_progress(groups, steps, label) if label else groups, 1):
+        groups = itertools.islice(lessons, done, steps)
+        for step, group in enumerate(with_progress(groups, steps - done, label) if label else groups, done + 1):
             gradients = [np.sum(parts, axis=0) for parts in zip(*map_pieces(learn, group, jobs=jobs))]
             norm = float(np.sqrt(sum(np.vdot(gradient, gradient) for gradient in gradients))) + 1e-12
             clipped = min(norm, _MAX_NORM_OVER_USUAL * usual_norm)
@@ -77,6 +85,8 @@ def descend(
             unbiased = (1 - _SQUARE_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
             move = functools.partial(advance, gradients, clipped / norm, size, unbiased)
             list(map_pieces(move, range(len(gradients))[:layers], jobs=jobs if orthogonal else 1))
+            if step % _STEPS_BETWEEN_CHECKPOINTS == 0:
+                checkpoint.save(step, state | {"usual_norm": np.array(usual_norm)})
     return network
 
 

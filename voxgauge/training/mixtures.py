@@ -1,9 +1,8 @@
 """Viterbi training of Gaussian mixtures, which grow by splitting."""
 
-import functools
-from collections.abc import Callable, Container
+from collections.abc import Container
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,14 +12,12 @@ from voxgauge.acoustic.projection import Projection
 from voxgauge.arrays import Longs
 from voxgauge.corpus.records import Failure
 from voxgauge.features.frontend import FrontEnd, Imported
-from voxgauge.jobs.local import with_progress
+from voxgauge.jobs.progress import with_progress
 from voxgauge.model import Band, Model
 from voxgauge.search.grammars import estimate_bigram
-from voxgauge.training.batches import Batch, TrainingSet
+from voxgauge.training.batches import TrainingSet
+from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.update import Statistics, split, update
-
-_SILENCE_FACTOR = 4
-"""Silence gets more Gaussians: it has far more frames than any phone, and every kind of noise to cover."""
 
 
 class Trained(NamedTuple):
@@ -29,26 +26,47 @@ class Trained(NamedTuple):
     """The utterances that it could not learn from."""
 
 
+class Transforms(Protocol):
+    """Transforms of the features that are learned along with the mixtures."""
+
+    def improve(self, iteration: int, data: TrainingSet, model: GaussianMixtures) -> GaussianMixtures:
+        """Called before each pass. It may change the data's features, and return a model that fits them."""
+
+    def arrays(self) -> dict[str, np.ndarray]: ...
+
+    def restore(self, arrays: dict[str, np.ndarray], data: TrainingSet) -> None: ...
+
+
 def grow_mixtures(
     data: TrainingSet,
     topology: Topology,
     sizes: Longs,
     iterations: int,
-    realign_at: Container[int] = (),
-    transform: Callable[[int, GaussianMixtures], GaussianMixtures] | None = None,
+    realign_at: Container[int],
+    checkpoint: Checkpoint,
+    transforms: Transforms | None = None,
 ) -> tuple[GaussianMixtures, Statistics]:
-    """Grow from one Gaussian a state to `sizes`. Before each pass, `transform` may change features and model."""
+    """Grow from one Gaussian a state to `sizes`."""
     dimension = data.batches[0].frames.shape[1]
     ones = np.ones((len(sizes), 1, dimension), np.float32)
     model = GaussianMixtures(Imported(dimension), topology, ones[:, :, 0], 0 * ones, ones)
-    sizes = sizes * np.where(topology.roots < topology.states_per_phone, _SILENCE_FACTOR, 1)
-    for iteration in with_progress(range(iterations), iterations, "Training"):
-        model = transform(iteration, model) if transform else model
-        statistics = data.sum(functools.partial(Batch.accumulate, model=model, realign=iteration in realign_at))
+    checkpoint = checkpoint.depending_on(data.checksums, topology.roots, sizes, iterations)
+    done, saved = checkpoint.load()
+    if done:
+        topology = replace(topology, stay_probabilities=saved["stay"])
+        model = GaussianMixtures(model.front_end, topology, saved["weights"], saved["means"], saved["variances"])
+        data.restore(saved)
+        if transforms:
+            transforms.restore(saved, data)
+    for iteration in with_progress(range(done, iterations), iterations - done, "Training"):
+        model = transforms.improve(iteration, data, model) if transforms else model
+        statistics = data.accumulate(model, realign=iteration in realign_at)
         model = update(model, statistics)
         grown = min((iteration + 1) / (0.75 * iterations), 1.0)
         if iteration < iterations - 1:
             model = split(model, statistics.state_frames, np.round(sizes**grown).astype(np.int64))
+            learned = {"stay": model.topology.stay_probabilities, **(transforms.arrays() if transforms else {})}
+            checkpoint.save(iteration + 1, model.arrays() | data.alignments() | learned)
     return model, statistics
 
 

@@ -1,6 +1,7 @@
 """Three-state phone models from a flat start, by Viterbi training and mixture splitting."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from voxgauge.errors import InputError, UsageError
 from voxgauge.features.archive import FeatureArchive
 from voxgauge.features.extraction import features_of, fit_front_end
 from voxgauge.training.batches import Aligned, TrainingSet
+from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.mixtures import Trained, finished, grow_mixtures
 
 log = logging.getLogger(__name__)
 
 MAX_GAUSSIANS_PER_STATE = 256
 _STATES_PER_PHONE = 3
+_SILENCE_FACTOR = 4
+"""Silence gets more Gaussians: it has far more frames than any phone, and every kind of noise to cover."""
 
 
 def even_alignment(words: list[ExpectedWord], frames: Floats) -> Aligned:
@@ -47,6 +51,7 @@ def train_monophones(
     gaussians_per_state: int = 16,
     iterations: int = 40,
     memory_mb: int = 1000,
+    checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:
     """Train on the stored `features`, or else on default MFCCs. Frames past `memory_mb` are streamed."""
@@ -65,9 +70,9 @@ def train_monophones(
     topology = Topology.untied(len(language.phones), _STATES_PER_PHONE)
     # Boundaries move most at first, when realigning is also cheapest.
     realign_at = {n for n in range(1, iterations) if n <= iterations // 4 or n % 2 == 0}
-    mixtures, statistics = grow_mixtures(
-        data, topology, np.full(topology.states.size, gaussians_per_state), iterations, realign_at
-    )
+    sizes = np.full(topology.states.size, gaussians_per_state)
+    sizes[topology.states[0]] *= _SILENCE_FACTOR
+    mixtures, statistics = grow_mixtures(data, topology, sizes, iterations, realign_at, Checkpoint(checkpoint))
     frames = statistics.state_frames[topology.states].sum(axis=1)
     if unseen := [phone for phone, count in zip(language.phones[1:], frames[1:]) if count < 30]:
         log.warning(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import UsageError
 from voxgauge.features.extraction import fit_front_end
 from voxgauge.features.mfcc import Mfcc
-from voxgauge.jobs.local import map_pieces, map_utterances
+from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model
+from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.descent import Lesson, descend
 from voxgauge.training.distortions import IGNORED, Clip, Distorter
 from voxgauge.training.marked import align_marked
@@ -41,6 +44,7 @@ def train_neural(
     steps: int = 4000,
     width: int = 192,
     seed: int = 0,
+    checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:
     """Phones that are not `correct` are not learned from. `hold_out` (I, N) leaves out fold I of the speakers."""
@@ -66,8 +70,11 @@ def train_neural(
     network = Convolutions.untrained(
         FRAMES_PER_ROW * front_end.dimension, width, _DILATIONS, FRAMES_PER_ROW * classes, seed
     )
+    kept = Checkpoint(checkpoint).depending_on(front_end, steps, width, seed, *(x for clip in clips for x in clip))
     groups = map_pieces(lessons, range(steps), jobs=jobs)
-    network = descend(network, groups, steps=steps, rate=_RATE, decay=_DECAY, orthogonal=True, jobs=jobs)
+    network = descend(
+        network, groups, steps=steps, rate=_RATE, decay=_DECAY, orthogonal=True, checkpoint=kept, jobs=jobs
+    )
     emissions = NeuralEmissions(front_end, topology, network, _log_priors(distorter, classes))
     hours = sum(len(clip.labels) for clip in clips) * front_end.frame_shift / 3600
     settings = {

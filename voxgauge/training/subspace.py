@@ -5,9 +5,11 @@ start the real one. A pass keeps the first-order sums of every substate and Gaus
 updates can follow each pass.
 """
 
+import functools
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,10 +22,11 @@ from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive
 from voxgauge.features.extraction import features_of
 from voxgauge.features.frontend import Imported
-from voxgauge.jobs.local import with_progress
+from voxgauge.jobs.progress import with_progress
 from voxgauge.kernels.cache import kernel
 from voxgauge.model import Band, Model
 from voxgauge.training.batches import Batch, TrainingSet
+from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.mixtures import Trained
 
 MAX_CELLS = 4_000_000
@@ -52,6 +55,7 @@ def train_sgmm(
     substates: int = 2500,
     iterations: int = 8,
     memory_mb: int = 1000,
+    checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:
     """Small corpora get fewer Gaussians and substates than are asked for."""
@@ -78,15 +82,22 @@ def train_sgmm(
         owners=states,
         substate_weights=np.ones(len(states), np.float32),
     )
-    for iteration in with_progress(range(iterations), iterations, "Training"):
+    kept = Checkpoint(checkpoint).depending_on(data.checksums, sgmm.subspaces, substates, iterations)
+    done, saved = kept.load()
+    if done:
+        sgmm = replace(sgmm, **{name: cast(Any, saved[name]) for name in sgmm.arrays()})
+        data.restore(saved)
+    for iteration in with_progress(range(done, iterations), iterations - done, "Training"):
         if iteration == iterations // 2:
-            list(data.map(lambda batch: len(batch.realign(sgmm))))  # noqa: B023
-        sums = _summed(sgmm, data.map(lambda batch: _counted(sgmm, batch.frames, batch.states)))  # noqa: B023
+            data.realign(sgmm)
+        sums = _summed(sgmm, data.map(functools.partial(_counted, sgmm)))
         for _ in range(_ROUNDS):
             sgmm = update_shared(update_vectors(sgmm, sums), sums)
         if 0 < iteration < iterations - 3:
             growth = (substates / len(states)) ** (iteration / (iterations - 4))
             sgmm = _split(sgmm, sums, round(growth * len(states)))
+        if iteration < iterations - 1:
+            kept.save(iteration + 1, sgmm.arrays() | data.alignments())
     settings = {
         "gaussians": len(sgmm.subspaces),
         "leaves": len(states),
@@ -143,8 +154,8 @@ def train_background(features: Floats, count: int) -> SubspaceMixtures:
     return model
 
 
-def _counted(model: SubspaceMixtures, features: Floats, states: Ints) -> tuple[Floats, Posteriors, Doubles, float]:
-    shares, log_likelihood = model.posteriors(features, states)
+def _counted(model: SubspaceMixtures, batch: Batch) -> tuple[Floats, Posteriors, Doubles, float]:
+    shares, log_likelihood = model.posteriors(features := batch.frames, batch.states)
     return features, shares, _seconds(features, *shares, len(model.subspaces)), log_likelihood
 
 

@@ -1,7 +1,8 @@
 """Tied triphones from another model's alignments, optionally with LDA and MLLT, VTLN, and fMLLR by speaker."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -19,9 +20,10 @@ from voxgauge.features.archive import FeatureArchive
 from voxgauge.features.extraction import features_of
 from voxgauge.features.frontend import FrontEnd
 from voxgauge.features.mfcc import Mfcc, warped
-from voxgauge.jobs.local import map_pieces
+from voxgauge.jobs.spread import spread
 from voxgauge.model import Model, mixtures_of
 from voxgauge.training.batches import Batch, Example, TrainingSet
+from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.mixtures import Trained, finished, grow_mixtures
 from voxgauge.training.speakers import best_warp, fmllr_prior
 from voxgauge.training.tree import context_sums, grow_tree
@@ -32,13 +34,17 @@ _SPLICE = 3
 _TRANSFORM_AT = (2, 4, 6, 12)
 
 
+@dataclass
 class _Features:
     """What the Gaussians see of an utterance, as the transforms that are being learned stand now."""
 
-    def __init__(self, front_end: FrontEnd, projection: Projection | None, archive: FeatureArchive | None) -> None:
-        self.front_end, self.projection, self.archive = front_end, projection, archive
-        self.warps: dict[str | None, float] = {}
-        self.transforms: dict[str | None, Projection] = {}
+    front_end: FrontEnd
+    archive: FeatureArchive | None
+    mllt: bool
+    sat: bool
+    projection: Projection | None = None
+    warps: dict[str | None, float] = field(default_factory=dict)
+    transforms: dict[str | None, Projection] = field(default_factory=dict)
 
     def __call__(self, utterance: Utterance) -> Floats:
         front_end, speaker = self.front_end, utterance.speaker
@@ -46,6 +52,30 @@ class _Features:
             front_end = warped(cast(Mfcc, front_end), self.warps[speaker])
         frames = features_of(utterance, front_end, self.archive).frames
         return projected(projected(frames, self.projection), self.transforms.get(speaker))
+
+    def improve(self, iteration: int, data: TrainingSet, model: GaussianMixtures) -> GaussianMixtures:
+        if self.sat and iteration in _TRANSFORM_AT[2 * self.mllt :]:
+            for speaker, affine in _fmllr(data, model).items():
+                self.transforms[speaker] = self.transforms.get(speaker, Projection.identity(len(affine) - 1)).then(
+                    affine
+                )
+            data.use(self)
+        elif self.mllt and iteration in _TRANSFORM_AT and self.projection:
+            affine = data.sum(lambda batch: TransformSums.for_mllt(model, batch.frames, batch.states)).solve()
+            self.projection = self.projection.then(affine)
+            data.use(self)
+            return replace(model, means=(model.means @ affine[:-1]).astype(np.float32))
+        return model
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"transforms": np.array([transform.matrix for transform in self.transforms.values()])}
+        return arrays | ({"projection": self.projection.matrix} if self.projection else {})
+
+    def restore(self, arrays: dict[str, np.ndarray], data: TrainingSet) -> None:
+        speakers = dict.fromkeys(example.utterance.speaker for example in data.examples)
+        self.transforms = dict(zip(speakers, map(Projection, arrays["transforms"])))
+        self.projection = self.projection and replace(self.projection, matrix=arrays["projection"])
+        data.use(self)
 
 
 def train_triphones(
@@ -60,6 +90,7 @@ def train_triphones(
     vtln: bool = False,
     sat: bool = False,
     memory_mb: int = 1000,
+    checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:
     """Train on the features of the model's widest band, or with `lda` on spliced frames."""
@@ -71,7 +102,7 @@ def train_triphones(
         raise UsageError("the training settings are out of range.", advice)
     if vtln or sat:
         speakers_of(corpus)
-    seen = _Features(old.front_end, None, features)
+    seen = _Features(old.front_end, features, lda, sat)
     data = TrainingSet.aligned_by(old, corpus, model.language, seen, memory_mb=memory_mb, jobs=jobs)
     seen.warps = _warps(data, mixtures_of(model.bands[0])) if vtln else {}
     seen.projection = _lda(data, seen, old.topology) if lda else old.projection
@@ -83,24 +114,11 @@ def train_triphones(
         states = cast(np.ndarray, topology.contexts)[example.aligned.triphones(old.topology)]
         example.aligned = example.aligned._replace(states=states.astype(np.int32))
 
-    def transform(iteration: int, mixtures: GaussianMixtures) -> GaussianMixtures:
-        if lda and iteration in _TRANSFORM_AT and seen.projection and not seen.transforms:
-            affine = data.sum(lambda batch: TransformSums.for_mllt(mixtures, batch.frames, batch.states)).solve()
-            seen.projection = seen.projection.then(affine)
-            mixtures = replace(mixtures, means=(mixtures.means @ affine[:-1]).astype(np.float32))
-            data.use(seen)
-        if sat and iteration in _TRANSFORM_AT[2 * lda :]:
-            for speaker, affine in _fmllr(data, mixtures).items():
-                seen.transforms[speaker] = seen.transforms.get(speaker, Projection.identity(affine.shape[1])).then(
-                    affine
-                )
-            data.use(seen)
-        return mixtures
-
     realign_at = {round(iterations * share) for share in (2 / 7, 4 / 7, 6 / 7)}
     shares = frames**0.25 / (frames**0.25).sum()
-    sizes = np.clip(np.round(gaussians * shares), 1, 64).astype(np.int64)
-    mixtures, statistics = grow_mixtures(data, topology, sizes, iterations, realign_at, transform)
+    sizes = np.clip(np.round(gaussians * shares), 1, 128).astype(np.int64)
+    kept = Checkpoint(checkpoint).depending_on(lda, sat, seen.warps, *seen.arrays().values())
+    mixtures, statistics = grow_mixtures(data, topology, sizes, iterations, realign_at, kept, seen)
     settings = {"leaves": len(frames), "iterations": iterations, "lda": lda, "vtln": vtln, "sat": sat}
     return finished(data, mixtures, statistics, old.front_end, seen.projection, settings)
 
@@ -126,7 +144,7 @@ def _warps(data: TrainingSet, model: GaussianMixtures) -> dict[str | None, float
     def choose(examples: list[Example]) -> float:
         return best_warp(model, ((read_audio(example.utterance), example.aligned.states) for example in examples))
 
-    return dict(zip(spoken, map_pieces(choose, list(spoken.values()), jobs=data.jobs)))
+    return dict(zip(spoken, spread(choose, list(spoken.values()), jobs=data.jobs)))
 
 
 def _fmllr(data: TrainingSet, model: GaussianMixtures) -> dict[str | None, Doubles]:
@@ -142,10 +160,10 @@ def _fmllr(data: TrainingSet, model: GaussianMixtures) -> dict[str | None, Doubl
 
     # A speaker's sums take half a megabyte, so they are solved as soon as the last of them is in.
     last = {e.utterance.speaker: index for index, batch in enumerate(data.batches) for e in batch.examples}
-    prior, waiting, found = fmllr_prior(model), dict[str | None, TransformSums](), {}
+    prior, waiting, found = fmllr_prior(model), dict[str | None, TransformSums](), dict[str | None, Doubles]()
     for index, sums in enumerate(data.map(count)):
         for speaker in sums:
             waiting[speaker] = waiting.get(speaker, prior) + sums[speaker]
             if last[speaker] == index:
                 found[speaker] = waiting.pop(speaker).solve()
-    return found
+    return {speaker: found[speaker] for speaker in last}
