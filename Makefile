@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy voxgauge cli local
-	$(BIN)/shellcheck -x .ci/run recipes/*/run.sh steps/*.sh utils/*.sh
+	$(BIN)/shellcheck -x .ci/run recipes/*/run.sh steps/*.sh utils/*.sh benchmarks/*.sh
 
 clean:
 	rm -rf .venv build dist demo/out *.egg-info

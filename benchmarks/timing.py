@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def run_once(command: list[object]) -> Cost:
+def run_once(command: list[object], before: Callable[[], object] | None = None) -> Cost:
+    if before:
+        before()
     started = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=ENVIRONMENT)
     _, status, usage = os.wait4(process.pid, 0)
@@ -29,9 +32,11 @@ def run_once(command: list[object]) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, peak_mb)
 
 
-def median_cost(command: list[object], runs: int = 3) -> Cost:
+def median_cost(command: list[object], runs: int = 3, before: Callable[[], object] | None = None) -> Cost:
     """The median of each figure. Of three runs, that also sets aside one that had to compile."""
-    return Cost(*(sorted(figures)[runs // 2] for figures in zip(*(run_once(command) for _ in range(runs)))))
+    return Cost(
+        *(sorted(figures)[runs // 2] for figures in zip(*(run_once(command, before) for _ in range(runs))))
+    )
 
 
 def print_row(*cells: object) -> None:

@@ -34,7 +34,7 @@ def _free_ports():
 
 
 def wait_until(condition, what):
-    for _ in range(1200):
+    for _ in range(600):
         if condition():
             return
         time.sleep(0.1)

@@ -13,6 +13,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from voxgauge.corpus.hdf5 import new_hdf5
 from voxgauge.corpus.ownership import checksum, new_folder
 from voxgauge.errors import UsageError
 
@@ -61,7 +62,7 @@ def write_model(
     overwrite: bool = False,
 ) -> None:
     with new_folder(Path(folder), overwrite=overwrite) as draft:
-        with h5py.File(draft / "parameters.h5", "w", locking=False) as file:
+        with new_hdf5(draft / "parameters.h5") as (file, _):
             for group, arrays in groups.items():
                 for name, array in arrays.items():
                     packed = array.dtype.kind == "u" and array.size > 0

@@ -3,8 +3,8 @@
 #
 # usage: run.sh --corpus DIR [--cmudict FILE] [--work DIR] [--stage N] [--stop-stage N] [--nj N] [--cmd local|slurm]
 #
-# --corpus holds the folders librispeech, an4 and speechocean762. --cmudict is a copy of cmudict.dict; without
-# it, the copy of CMUdict inside the bundled model is used.
+# --corpus holds the folders librispeech, an4 and speechocean762, and for more tests timit_sample and fsdd.
+# --cmudict is a copy of cmudict.dict; without it, the copy of CMUdict inside the bundled model is used.
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 source "$root/steps/train_band.sh"
@@ -39,6 +39,14 @@ fi
 if stage 4 "Test on speakers that it has not heard"; then
   evaluate_scores "$ocean/test" "$work/final" "$ocean/test_ratings.tsv" "$exp" --baseline "$ocean/train_ratings.tsv"
   evaluate_phones "$ocean/test" "$work/final" "$exp" bigram
-  write_results english "speechocean762: agreement with the experts" "$exp/agreement.md" \
-    "speechocean762: phone error rate" "$exp/bigram.md"
+  tables=("speechocean762: agreement with the experts" "$exp/agreement.md")
+  tables+=("speechocean762: phone error rate" "$exp/bigram.md")
+  [[ ! -d $corpus/timit_sample ]] || import_corpus timit "$corpus/timit_sample" "$data/timit"
+  [[ ! -d $corpus/fsdd ]] || import_corpus fsdd "$corpus/fsdd" "$data/fsdd"
+  for native in timit/all an4/test fsdd/all; do
+    [[ -d $data/$native ]] || continue
+    batch evaluate known-errors "$data/$native" --model "$work/final" --out "$exp/known_${native%/*}.md"
+    tables+=("${native%/*}: known errors" "$exp/known_${native%/*}.md")
+  done
+  write_results english "${tables[@]}"
 fi

@@ -163,22 +163,22 @@ def _read(file: BinaryIO, request: _Request) -> Audio:
         if not request.utterance.recording.is_command:
             _check_complete(sound.extra_info)
         first, last = _span(request, sound.frames, sound.samplerate)
-        audio: Audio | None = None
+        long = None
         try:
             if first:
                 sound.seek(first)
             if last - first > MAX_SECONDS * sound.samplerate:
                 blocks = sound.blocks(10 * sound.samplerate, frames=last - first, dtype="float32", always_2d=True)
-                audio = _gathered(
+                long = _gathered(
                     blocks, sound.samplerate, channels=request.channels, max_seconds=request.max_seconds
                 )
             else:
                 samples = sound.read(last - first, dtype="int16" if sound.subtype == "PCM_16" else "float32")
         except soundfile.SoundFileError:
             raise InputError("the file is damaged or cut short.", _AGAIN) from None
-        if (sound.tell() - first if audio else len(samples)) < last - first - sound.samplerate // 10:
+        if (sound.tell() - first if long else len(samples)) < last - first - sound.samplerate // 10:
             raise InputError("the file is damaged or cut short.", _AGAIN)
-        audio = audio or Audio.from_array(
+        audio = long or Audio.from_array(
             samples, sound.samplerate, max_seconds=request.max_seconds, channels=request.channels
         )
         return replace(audio, recording_seconds=sound.frames / sound.samplerate)

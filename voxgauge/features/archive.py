@@ -14,6 +14,7 @@ import h5py
 import numpy as np
 
 from voxgauge.arrays import Floats
+from voxgauge.corpus.hdf5 import new_hdf5
 from voxgauge.corpus.ownership import new_file
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import UsageError
@@ -49,7 +50,7 @@ def shard_path(folder: Path, shard: tuple[int, int]) -> Path:
 def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *, overwrite: bool = False) -> None:
     index, rows = {}, 0
     waiting: list[Floats] = []
-    with new_file(path, overwrite=overwrite) as draft, h5py.File(draft, "w", rdcc_nbytes=0, locking=False) as file:
+    with new_file(path, overwrite=overwrite) as draft, new_hdf5(draft) as (file, check):
         width = front_end.dimension
         frames = file.create_dataset(
             "frames", (0, width), "f4", maxshape=(None, width), chunks=(_ROWS_PER_CHUNK, width)
@@ -60,6 +61,7 @@ def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *,
             frames.resize(rows, axis=0)
             frames[first:] = np.concatenate([np.empty((0, width), np.float32), *waiting])
             waiting.clear()
+            check()
 
         for entry in entries:
             index[entry.name] = [rows, rows + len(entry.frames), entry.seconds, entry.stamp]

@@ -20,7 +20,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from voxgauge.corpus.textfile import read_text
 from voxgauge.errors import UsageError, VoxgaugeError
@@ -67,7 +67,7 @@ class Cluster:
                 raise UsageError(f"{path}: there is no setting '{key}'.", f"Choose from: {', '.join(kinds)}.")
             if kinds[key] is int and not (type(value) is int and value >= (key != "retries")):
                 raise UsageError(f"{path}: {key} must be a positive whole number.", "Write it without quotes.")
-        return cls(**settings | {key: str(value) for key, value in settings.items() if kinds[key] is str})
+        return cls(**{key: cast(Any, kinds[key])(value) for key, value in settings.items()})
 
     def run(
         self, function: Callable[[Any], Any], work: Sequence[Any], tasks: list[list[int]], label: str
@@ -142,9 +142,10 @@ class Cluster:
             additional_parameters={"time": self.time},
             **{key: value for key, value in chosen.items() if value},
         )
-        size = _max_array_size()
+        size, where = _max_array_size(), {k: v for k, v in os.environ.items() if k.startswith("SLURM_CONF")}
         try:
-            with submitit.helpers.clean_env():
+            with submitit.helpers.clean_env():  # we may be inside a job ourselves
+                os.environ.update(where)
                 for first in range(0, len(numbers), size):
                     part = numbers[first : first + size]
                     jobs += executor.map_array(_task, [folder] * len(part), part, [self.cpus_per_task] * len(part))

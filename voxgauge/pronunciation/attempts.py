@@ -17,7 +17,7 @@ Choice = Literal["first", "last"]
 Word = list[PhoneScore]
 _Pass = dict[int, Word]
 
-_SHORTEST, _LONGEST = 0.5, 2.5
+_SHORTEST, _LONGEST = 0.45, 3.0
 """How long other speech lasts, beside a line, if it could be another attempt at it."""
 
 
@@ -84,10 +84,15 @@ def _items(line: range, passes: list[_Pass]) -> Iterator[tuple[Sequence[int], li
 
 def _beside(said: Attempt, others: Sequence[Interval], later: float, *, is_first: bool) -> Iterator[Interval]:
     """An attempt follows its model, so other speech between two lines goes with the one before."""
-    for other in others:
-        near = said.end <= other.start < later or (is_first and other.end <= said.start)
-        if near and _SHORTEST <= (other.end - other.start) / (said.end - said.start) <= _LONGEST:
-            yield other
+    before = [other for other in others if is_first and other.end <= said.start]
+    within = [other for other in others if said.start < other.end and other.start < said.end]
+    after = [other for other in others if said.end <= other.start < later]
+    length = said.end - said.start - sum(other.end - other.start for other in within)
+    for side in before, within, after:
+        alike = [other for other in side if _SHORTEST * length <= other.end - other.start <= _LONGEST * length]
+        if not alike and _SHORTEST * length <= sum(other.end - other.start for other in side) <= _LONGEST * length:
+            alike = [side[0]._replace(end=side[-1].end)]
+        yield from alike
 
 
 def _skipped(index: int, word: ExpectedWord, labels: Sequence[str], time: float) -> Word:

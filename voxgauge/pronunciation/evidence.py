@@ -47,6 +47,8 @@ class Evidence(NamedTuple):
     """The same for the place before each phone, and in a last row for the place after the last."""
     sounds: Doubles
     """(expected phones, phones): each phone's mean posterior over the aligned frames."""
+    others: Ints
+    """The frames of other speech since the phone before; the last phone also has those after it."""
 
     def split(self, word_indexes: Sequence[int]) -> list["Evidence"]:
         """Cut before each of these words, of which the first is 0."""
@@ -100,7 +102,10 @@ class Listener:
         rivals, insertions = contests[: len(spoken)], contests[len(spoken) :]
         owners = topology.roots // topology.states_per_phone
         sounds = _mean_posteriors(hearing.likelihoods, owners, starts, ends, len(topology.states))
-        return Evidence(takes, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds)
+        others = np.zeros(len(spoken), np.int32)
+        for start, end in reading.others:
+            others[min(np.searchsorted(starts, start), len(starts) - 1)] += end - start
+        return Evidence(takes, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others)
 
 
 @kernel

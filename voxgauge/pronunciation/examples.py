@@ -23,6 +23,7 @@ from voxgauge.errors import InputError
 from voxgauge.model import Band
 from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
 from voxgauge.pronunciation.mapping import book_inputs, scorer_inputs
+from voxgauge.search.grammars import Liberties
 
 _CHANGED_SHARE = 0.12
 _MADE_UP_WEIGHT = 0.5
@@ -30,6 +31,7 @@ _ADDED_SHARE = 0.25
 _NEARNESS = 0.2
 """How strongly a made-up substitute is drawn from the phones that sound alike."""
 _WORDS_CUT = 2
+_EVERY_WORD_ONCE = Liberties(skip=np.inf, repeat=np.inf)
 
 
 class Examples(NamedTuple):
@@ -77,7 +79,10 @@ class ExampleMaker:
         if self._for_book:
             return [examples(evidence, words, 1.0)]
         other = self._other_sentence(random)
-        trials = [(hearing, self._altered(words, _CHANGED_SHARE, random), _MADE_UP_WEIGHT)]
+        altered = self._altered(words, _CHANGED_SHARE, random)
+        if len(altered) > 2 and random.random() < 0.4:  # an extra word must not spoil its neighbours
+            del altered[random.integers(len(altered))]
+        trials = [(hearing, altered, _MADE_UP_WEIGHT)]
         if random.random() < 0.15 and [word.phones for word in other] != [word.phones for word in words]:
             trials.append((hearing, other, _MADE_UP_WEIGHT))
         if random.random() < 0.1:
@@ -93,7 +98,7 @@ class ExampleMaker:
         return found
 
     def _weigh(self, hearing: Hearing, words: Sequence[ExpectedWord]) -> Evidence:
-        return self._listener.weigh(hearing, self._listener.follow(hearing, words))
+        return self._listener.weigh(hearing, self._listener.follow(hearing, words, _EVERY_WORD_ONCE))
 
     def _words(self, utterance: Utterance, evidence: Evidence) -> list[_Word]:
         """An utterance with no rating at all counts as said correctly."""

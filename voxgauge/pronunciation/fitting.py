@@ -36,7 +36,7 @@ class _Head(NamedTuple):
 
 _UNRATED = (_Head((0, 0, 1, 5), 0.2),)
 _RATED = (_Head((1, 0.3, 0, 0), 0.3),)
-_MIXED = (_Head((1, 0.5, 1, 5), 0.2, shift=-0.7), _Head((1, 0.05, 0.05, 0.075), 0.35))
+_MIXED = (_Head((1, 0.5, 1, 5), 0.2, shift=-0.7), _Head((1, 0.02, 0.03, 0.04), 0.45))
 _BOOK = (_Head((1, 0, 0, 0), 0.0, members=1, hidden_units=47),)
 
 

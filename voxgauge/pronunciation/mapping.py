@@ -47,12 +47,13 @@ def book_inputs(evidence: Evidence) -> Floats:
 
 
 def scorer_inputs(evidence: Evidence) -> Floats:
-    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds = evidence
+    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others = evidence
     places, pauses = np.arange(len(phones)), np.minimum(starts - np.append(starts[0], ends[:-1]), 100)
     own, sound, nothing_extra = rivals[places, phones], sounds[places, phones], np.log(insertions[:, 0] + 1e-4)
     first = [np.log((own + 1e-6) / (1 - own + 1e-3)), np.log(rivals[:, 0] + 1e-4), np.log(posteriors + 1e-3)]
     first += [np.maximum(gop, -20.0), np.log(ends - starts), fit, nothing_extra[:-1], np.log1p(pauses)]
     second = [np.log(sound + 1e-3), sound, np.log(np.maximum(1 - own, 0) + 1e-7), nothing_extra[1:], own]
+    second.append(np.log1p(others / 5))
     measures, layout = _in_context(np.array(first), words)
     identities = np.eye(rivals.shape[1], dtype=np.float32)[phones]
     parts = measures, layout, identities, np.sqrt(rivals), _in_context(np.array(second), words)[0], np.sqrt(sounds)

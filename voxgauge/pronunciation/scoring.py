@@ -27,6 +27,8 @@ from voxgauge.search.reading import speech_in
 
 _MISMATCH_MEAN = 0.35
 _SUBSTITUTE_SHARE = 0.3
+_DELETION_PRIOR = 0.4
+"""Beside any one substitute's. The neighbours can hide a short sound, which flatters deletion."""
 _INSERTION_DOUBT = 1e-3
 
 
@@ -155,8 +157,9 @@ def _verdicts(evidence: Evidence, scores: Doubles) -> list[tuple[Verdict, int]]:
     """Return each phone's verdict and the phone that was heard, or 0."""
     verdicts: list[tuple[Verdict, int]] = [("correct", phone) for phone in evidence.phones.tolist()]
     for k in np.flatnonzero(scores < PASS_MARK):
-        best = int(evidence.rivals[k].argmax())
-        if best == evidence.phones[k] or evidence.rivals[k, best] < _SUBSTITUTE_SHARE:
+        rivals = np.append(_DELETION_PRIOR * evidence.rivals[k, 0], evidence.rivals[k, 1:])
+        best = int(rivals.argmax())
+        if best == evidence.phones[k] or rivals[best] < _SUBSTITUTE_SHARE * rivals.sum():
             verdicts[k] = "distorted", 0
         else:
             verdicts[k] = "substituted" if best else "deleted", best

@@ -21,7 +21,7 @@ _NEARBY_WORDS = 4
 class Liberties(NamedTuple):
     """What it costs a reader, in nats, to depart from the transcript. Infinity forbids."""
 
-    skip: float = 40.0
+    skip: float = 60.0
     skip_more: float = 10.0
     other: float = 50.0
     repeat: float = 60.0
@@ -29,6 +29,8 @@ class Liberties(NamedTuple):
     """The words that may not be skipped."""
     no_other: frozenset[int] = frozenset()
     """The words before which there may be no other speech."""
+    no_repeat: frozenset[int] = frozenset()
+    """The words that may not be said again alone."""
 
 
 class TranscriptGrammar(NamedTuple):
@@ -96,10 +98,11 @@ def _jumps(words: Sequence[ExpectedWord], liberties: Liberties) -> Iterator[tupl
         limit = min((word for word in liberties.needed if word >= gap), default=count)
         near = range(gap + 1, gap + _NEARBY_WORDS)
         for word in sorted({*near, *lines[line : line + _NEARBY_WORDS], count}) if gap else range(1, count + 1):
-            if gap < word <= limit:
+            if gap < word <= limit and liberties.skip < math.inf:
                 skipped = min(word - gap, 2 * _NEARBY_WORDS)
                 yield gap, word, liberties.skip + liberties.skip_more * (skipped - 1), gap > 0 and word > near.stop
-        back = {*range(max(gap - _NEARBY_WORDS, 0), gap), lines[max(line - 1, 0)], gap * (gap < count)}
+        back = {max(gap - 1, 0)} - liberties.no_repeat | {gap * (gap < count)}
+        back |= {lines[max(line - 1, 0)]} if lines[line] == gap else set()
         for word in sorted(back) if liberties.repeat < math.inf else ():
             if word < gap:
                 yield gap, word, liberties.repeat, True

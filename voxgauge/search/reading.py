@@ -4,8 +4,9 @@ Other speech is a silence unit whose nodes emit the best state of each frame, le
 away a mispronunciation, so a reading in which it seems to do that is searched again without it.
 """
 
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +21,12 @@ from voxgauge.search.viterbi import viterbi
 
 OTHER_PER_FRAME = 5.0
 """What other speech loses to the best state. A right word loses less, and a wrong one more."""
-MIN_OTHER_FRAMES = 15
-_MAX_SUBSTITUTE_FRAMES = 50
-_PAUSE_FRAMES = 15
-_SEARCHES = 3
+_POOR_LOSS, _POOR_READER_LOSS = 5.0, 3.0
+_SURELY_OTHER_FRAMES = 200
+_MIN_OTHER_FRAMES, _MAX_SUBSTITUTE_FRAMES, _PAUSE_FRAMES, _ALONE_FRAMES = 12, 50, 15, 25
+_SQUEEZED_FRAMES, _ABSENT_FRAMES = 4.5, 6.0
+"""For each phone: of a word that was pushed aside, and of speech in a word that was not there."""
+_SEARCHES = 8
 
 
 class Take(NamedTuple):
@@ -56,29 +59,29 @@ def follow(
         return None
     best, quiet, audible = _loudness(topology, log_likelihoods)
     other = np.maximum(best - OTHER_PER_FRAME, quiet - 1)
-    for search in range(_SEARCHES + 1):
-        liberties = liberties if search < _SEARCHES else None
-        grammar, owners = transcript_grammar(words, liberties)
+
+    def search(allowed: Liberties | None) -> Reading | None:
+        grammar, owners = transcript_grammar(words, allowed)
         graph = compile_grammar(grammar, topology)
         columns = np.where(owners[graph.slots // length] == OTHER, len(graph.states), graph.columns)
         emitted = np.column_stack([log_likelihoods.take(graph.states, axis=1), other])
         graph = graph._replace(states=np.append(graph.states, -1), columns=columns.astype(np.int32))
         if (path := viterbi(graph, emitted, band=BAND)) is None:
-            if liberties is None:
-                return None
-            liberties = None
-            continue
-        units, bounds = path.segments(length)
-        takes = _takes(units, owners[units])
-        speech = (owners[path.slots // length] == OTHER) & audible
-        fit = emitted[np.arange(len(emitted)), chosen := graph.columns[path.nodes]]
-        reading = Reading(grammar.phones[units], bounds, takes, stretches(speech), graph.states[chosen], fit)
-        if (
-            liberties is None
-            or (taken_back := _doubted(reading, speech, fit - best, len(words), liberties)) == liberties
-        ):
+            return None
+        (units, bounds), chosen = path.segments(length), graph.columns[path.nodes]
+        others = stretches(audible & (owners[path.slots // length] < 0)) if liberties else []
+        fit, takes = emitted[np.arange(len(emitted)), chosen], _takes(units, owners[units])
+        return Reading(grammar.phones[units], bounds, takes, others, graph.states[chosen], fit)
+
+    reading, strict = search(liberties), functools.cache(lambda: search(None))
+    for _ in range(_SEARCHES if liberties else 0):
+        if not (reading and reading.takes and liberties):
+            return strict()
+        if [take.word for take in reading.takes] == list(range(len(words))) and reading.states.min() >= 0:
             break
-        liberties = taken_back if takes else None
+        if (fewer := _doubted(reading, strict, audible, reading.fit - best, words, liberties)) == liberties:
+            break
+        reading = search(liberties := fewer)
     return reading
 
 
@@ -101,29 +104,72 @@ def stretches(speech: Bools) -> list[tuple[int, int]]:
     """Return the runs of speech between pauses, without those too short to be a word."""
     frames = np.flatnonzero(speech)
     runs = np.split(frames, np.flatnonzero(np.diff(frames) > _PAUSE_FRAMES) + 1) if len(frames) else []
-    return [(int(run[0]), int(run[-1]) + 1) for run in runs if len(run) >= MIN_OTHER_FRAMES]
+    return [(int(run[0]), int(run[-1]) + 1) for run in runs if len(run) >= _MIN_OTHER_FRAMES]
 
 
-def _doubted(reading: Reading, speech: Bools, losses: Floats, count: int, liberties: Liberties) -> Liberties:
-    """Take back other speech that stands where words were skipped, or that is the wrong edge of a word."""
-    bounds, needed, no_other = reading.bounds, set(liberties.needed), set(liberties.no_other)
-    edges = [Take(-1, 0, 0), *reading.takes, Take(count, len(bounds) - 1, 0)]
-    for before, after in itertools.pairwise(edges):
-        start, end, skipped = bounds[before.last], bounds[after.first], range(before.word + 1, after.word)
-        if not (heard := int(speech[start:end].sum())):
-            continue
+def _doubted(
+    reading: Reading,
+    strict: Callable[[], Reading | None],
+    audible: Bools,
+    losses: Floats,
+    words: Sequence[ExpectedWord],
+    liberties: Liberties,
+) -> Liberties:
+    """Take back each departure that may only be a way to avoid a badly said word."""
+    bounds, count, speech = reading.bounds.tolist(), len(words), audible & (reading.states < 0)
+    needed, no_other, no_repeat = set(liberties.needed), set(liberties.no_other), set(liberties.no_repeat)
+    lines = {0, count, *(index for index, word in enumerate(words) if word.opens_line)}
+    edges = [Take(-1, 0, 0), *reading.takes, Take(count, len(bounds) - 1, len(bounds) - 1)]
+    gaps = [(bounds[before.last], bounds[after.first]) for before, after in itertools.pairwise(edges)]
+    heard = [int(speech[start:end].sum()) for start, end in gaps]
+    added = [n >= _MIN_OTHER_FRAMES or b.word <= a.word for n, (a, b) in zip(heard, itertools.pairwise(edges))]
+
+    def is_poor(first: int, last: int) -> bool:
+        return first < last and losses[bounds[first] : bounds[last]].mean() < -_POOR_LOSS
+
+    def is_pushed_aside(take: Take) -> bool:
+        return bounds[take.last] - bounds[take.first] < _SQUEEZED_FRAMES * (take.last - take.first) and is_poor(
+            *take[1:]
+        )
+
+    def could_be_there(skipped: range) -> bool:
+        if len(skipped) == 1 and min(len(variant.phones) for variant in words[skipped.start].variants) < 3:
+            return True  # such a word is often barely said, and forcing it harms no other
+        if (forced := strict()) is None:
+            return False
+        first, last = forced.takes[skipped.start].first, forced.takes[skipped.stop - 1].last
+        frames = audible[forced.bounds[first] : forced.bounds[last]].sum()
+        return bool(frames > _ABSENT_FRAMES * np.count_nonzero(forced.phones[first:last]))
+
+    # What a poor reader says between words is mostly a part of them.
+    if count > 2 and losses[np.repeat(reading.phones > 0, np.diff(bounds))].mean() < -_POOR_READER_LOSS:
+        talk = {after.word for after, frames in zip(edges[1:], heard) if frames > _SURELY_OTHER_FRAMES}
+        no_other.update(set(range(count + 1)) - talk - (lines if len(lines) > 2 else set()))
+    for k, (before, after) in enumerate(itertools.pairwise(edges)):
+        (start, end), skipped = gaps[k], range(before.word + 1, after.word)
+        robbed = any(map(is_pushed_aside, edges[max(k - 1, 0) : k + 3]))
         if skipped:
-            if heard >= 3 * len(skipped):
+            in_their_place, whole_lines = heard[k] >= 3 * len(skipped), {skipped.start, skipped.stop} <= lines
+            if in_their_place or (
+                not whole_lines and (any(added[max(k - 3, 0) : k + 4]) or could_be_there(skipped))
+            ):
                 needed.update(skipped)
-                no_other.update(range(before.word + 1, after.word + 1))
-        elif heard < _MAX_SUBSTITUTE_FRAMES:
-            touched = [
-                losses[bounds[segment] : bounds[segment + 1]].mean()
-                for segment, near in ((before.last - 1, speech[start:][:4]), (after.first, speech[:end][-4:]))
-                if 0 <= segment < len(bounds) - 1 and near.any()
-            ]
-            if heard < MIN_OTHER_FRAMES or min(touched, default=0) < -OTHER_PER_FRAME:
+            if in_their_place:
+                no_other.update(range(skipped.start, skipped.stop + 1))
+        elif after.word == before.word and not {after.word, after.word + 1} <= lines:
+            if robbed or not all(
+                b - a >= _ALONE_FRAMES or a == 0 or b == len(speech) for a, b in gaps[k - 1 : k + 2]
+            ):
+                no_repeat.add(after.word)
+        elif after.word <= before.word:
+            again = [is_pushed_aside(take) for take in reading.takes if after.word <= take.word <= before.word]
+            if len(lines) == 2 and np.mean(again) > 0.2:
+                liberties = liberties._replace(repeat=np.inf)
+        elif heard[k]:
+            sides = (before.last - 1, speech[start:][:4]), (after.first, speech[:end][-4:])
+            wrong_edge = any(0 <= s < len(bounds) - 1 and near.any() and is_poor(s, s + 1) for s, near in sides)
+            if heard[k] < _MIN_OTHER_FRAMES or robbed or (wrong_edge and heard[k] < _MAX_SUBSTITUTE_FRAMES):
                 no_other.add(before.word + 1)
-    if not reading.takes:
-        needed.update(range(count))
-    return liberties._replace(needed=frozenset(needed), no_other=frozenset(no_other))
+    return liberties._replace(
+        needed=frozenset(needed), no_other=frozenset(no_other), no_repeat=frozenset(no_repeat)
+    )

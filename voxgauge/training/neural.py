@@ -91,7 +91,10 @@ def _log_priors(distorter: Distorter, classes: int) -> Floats:
     """Of the states as the network meets them, which is not as the corpus has them."""
     labels = distorter.frames(_FRAMES_FOR_PRIORS, np.random.default_rng(0))[1]
     counts = np.bincount(labels[labels != IGNORED], minlength=classes) + 20.0
-    return np.log(counts / counts.sum()).astype(np.float32)
+    log_priors = np.log(counts / counts.sum()).astype(np.float32)
+    # Silence is so common that its own prior would push the edges of words into the pauses.
+    log_priors[:3] = np.average(log_priors[3:], weights=counts[3:])
+    return log_priors
 
 
 def aligned_clips(
