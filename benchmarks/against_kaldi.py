@@ -85,17 +85,13 @@ def main(corpus: Path, peer: Path, work: Path) -> None:
         ),
         "Default pv-score, from WAV": ("scoring", ["score", work / "words", "--out", work / "scores.tsv"]),
     }
-    print_header("Step", "Kaldi CPU s", "Our CPU s", "Ratio", "Wall s, 1 job", "Wall s, 2 jobs", "Gain", "Peak MB")
+    print_header("Step", "Kaldi CPU s", "Our CPU s", "Ratio", "Peak MB")
     for name, (peer_step, arguments) in steps.items():
-        before = functools.partial(shutil.rmtree, features, ignore_errors=True) if peer_step == "mfcc" else None
-        runs = 1 if peer_step.startswith("train") else 3
-        one, two = (
-            median_cost([BIN / "voxgauge", *arguments, "--jobs", jobs, "--overwrite"], runs, before)
-            for jobs in (1, 2)
+        afresh = functools.partial(shutil.rmtree, features, ignore_errors=True) if peer_step == "mfcc" else None
+        ours = median_cost([BIN / "voxgauge", *arguments, "--jobs", 1], 1 if "train" in peer_step else 3, afresh)
+        print_row(
+            name, kaldi[peer_step], ours.cpu_seconds, kaldi[peer_step] / ours.cpu_seconds, round(ours.peak_mb)
         )
-        against = kaldi[peer_step], one.cpu_seconds, kaldi[peer_step] / one.cpu_seconds
-        gain = one.wall_seconds / two.wall_seconds
-        print_row(name, *against, one.wall_seconds, two.wall_seconds, gain, round(max(one.peak_mb, two.peak_mb)))
 
     print_header("Model", "Kaldi's Gaussians", "Ours", "Kaldi's phone error, %", "Ours")
     for name, kaldi_error in kaldi_errors.items():

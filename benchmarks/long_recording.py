@@ -1,4 +1,4 @@
-"""Join LibriSpeech utterances into an hour, and compare its alignment with theirs. Then time the other tasks on it.
+"""Join LibriSpeech utterances into an hour, and compare its alignment with theirs. Then time other tasks.
 
 usage: long_recording.py LIBRISPEECH_DATA WORK
 

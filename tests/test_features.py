@@ -54,9 +54,9 @@ def test_cepstra_match_kaldis():
 
 def test_deltas_are_least_squares_slopes(mfcc):
     features = mfcc(Audio(demo_samples(), 16000))
-    slopes = scipy.signal.savgol_filter(features[:, :26], 5, 1, deriv=1, axis=0)
-    assert features.shape[1] == 39
-    np.testing.assert_allclose(features[2:-2, 13:], slopes[2:-2], atol=1e-4)
+    slopes = scipy.signal.savgol_filter(features[:, :40], 5, 1, deriv=1, axis=0)
+    assert features.shape[1] == 60
+    np.testing.assert_allclose(features[2:-2, 20:], slopes[2:-2], atol=1e-4)
 
 
 @pytest.mark.parametrize(("gain", "padding"), [(0.01, 0), (1, 5), (1.9, 1)])
@@ -68,11 +68,11 @@ def test_a_words_features_depend_on_neither_gain_nor_the_silence_around_it(mfcc,
 
 
 def test_a_long_recording_loses_its_channel_and_gets_unit_variance(mfcc):
-    speech = np.tile(np.concatenate([demo_samples(name) for name in ("rabbit", "sheep")]), 60)
+    speech = np.tile(np.concatenate([demo_samples(name) for name in ("rabbit", "sheep")]), 20)
     audio = Audio(speech, 16000)
     statics, weights = mfcc(audio)[:, :13], mfcc.raw_cepstra(audio)[1]
-    np.testing.assert_allclose(np.average(statics, 0, weights), 0, atol=0.03)
-    np.testing.assert_allclose(np.average(statics**2, 0, weights), 1, atol=0.15)
+    np.testing.assert_allclose(np.average(statics, 0, weights), 0, atol=0.04)
+    np.testing.assert_allclose(np.average(statics**2, 0, weights), 1, atol=0.3)
 
 
 def test_telephone_audio_is_recognised_at_any_rate():

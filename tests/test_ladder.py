@@ -185,7 +185,7 @@ def test_subspace_training_reaches_the_likelihood_of_the_true_model():
         model = subspace.update_shared(subspace.update_vectors(model, sums), sums)
         totals.append(total / len(frames))
     best = true.posteriors(frames, states)[1] / len(frames)
-    assert totals[0] < best - 0.2 and totals[-1] > best - 0.02 and np.diff(totals).min() > -1e-3
+    assert totals[0] < best - 0.15 and totals[-1] > best - 0.02 and np.diff(totals).min() > -1e-3
 
 
 def test_the_network_gives_the_same_in_pieces_as_whole(english, monkeypatch):

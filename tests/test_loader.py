@@ -34,7 +34,7 @@ def save_textgrid(path, tiers, form="long_textgrid", encoding="utf-8"):
 def test_a_transcript_is_found_and_decoded(tmp_path, name, encoding):
     record(tmp_path / "a.wav", text=None)
     (tmp_path / name).write_bytes("Zoë’s\r\nrabbit\r\n".encode(encoding))
-    assert texts(load_corpus(tmp_path)) == {"a": "Zoë’s rabbit"}
+    assert texts(load_corpus(tmp_path)) == {"a": "Zoë’s\nrabbit"}
 
 
 @pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])

@@ -12,6 +12,7 @@ from support import TINY, record
 
 import voxgauge
 from voxgauge.corpus import audio as audio_module
+from voxgauge.features import periodicity
 from voxgauge.search import sketch
 
 
@@ -112,3 +113,9 @@ def test_a_long_recording_is_brought_down_to_16_khz_as_it_is_read(tmp_path, monk
     np.testing.assert_allclose(audio.samples[2000:-2000], soxr.resample(tone, 44100, 16000)[2000:-2000], atol=0.02)
     with pytest.raises(voxgauge.InputError, match="lasts over"):
         voxgauge.read_audio(utterance, max_seconds=20)
+
+
+def test_pitch_is_the_same_in_pieces_as_whole(lesson, monkeypatch):
+    whole = voxgauge.find_pitch(lesson[0][:200_000], 16000)[1]
+    monkeypatch.setattr(periodicity, "_FRAMES_AT_ONCE", 300)
+    np.testing.assert_allclose(voxgauge.find_pitch(lesson[0][:200_000], 16000)[1], whole, atol=0.05)

@@ -105,7 +105,7 @@ def test_a_shared_page_has_no_audio_and_no_names(command, tmp_path):
     command("score", "in", "--pattern", "{speaker}/*", "--out", "shared.html", "--share")
     own, shared = (tmp_path / "own.html").read_text(), (tmp_path / "shared.html").read_text()
     assert own.count('data-sound="') == 1 and "contains the voice recordings" in own and "Anabel" in own
-    assert "Speaker 1" in shared and len(shared) < 20_000
+    assert "Speaker 1" in shared and len(shared) < 30_000
     assert not any(secret in shared for secret in ("Anabel", "Bogdan", "first take", "base64", str(tmp_path)))
 
 

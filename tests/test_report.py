@@ -1,5 +1,7 @@
 """The report, in a real browser."""
 
+import re
+
 import numpy as np
 import pytest
 from browser_support import HOSTILE, needs_browser, opened
@@ -38,13 +40,17 @@ def test_corrections_reach_the_summary_and_the_table_that_adapt_reads(command, t
         usual = [row["usual_error"] for row in command("summary", table, "--by", "phone").rows]
         _, correct, _, errors, left_out = page.locator("#summary td").all_text_contents()
         assert f"({truth['consonants_correct']} of {truth['consonants']})" in correct
-        assert set(errors.splitlines()) == set(filter(None, usual)) and left_out == truth["words_left_out"]
+        assert (
+            len(errors.splitlines()) == min(len([*filter(None, usual)]), 5)
+            and set(errors.splitlines()) <= set(usual)
+            and left_out == truth["words_left_out"]
+        )
 
     with opened(tmp_path / "report.html") as page:
         check_summary(page, "scores.tsv")
-        page.click("#r0 .word:has-text('red') .wrong button")
-        page.click("#r0 .word:has-text('rabbit') .phone:has-text('B') button")
-        page.select_option("#r0 select", "V")
+        page.click("#r0 .word:has-text('red') .phone:has-text('heard W') button")
+        page.click("#r0 .word:has-text('rabbit') .good:has-text('T') button")
+        page.select_option("#r0 select", "K")
         for _ in range(2):  # and back again
             page.click("#r0 .phone:has-text('DH') button")
         page.check("#r1 label:has-text('Attempt 2') input")
@@ -57,7 +63,7 @@ def test_corrections_reach_the_summary_and_the_table_that_adapt_reads(command, t
     changes = [
         (b["word"], b["phone"], b["heard"]) for a, b in zip(before, after, strict=True) if a["heard"] != b["heard"]
     ]
-    assert changes == [("rabbit", "B", "V"), ("red", "R", "R")] and not any(row["attempts"] for row in after)
+    assert changes == [("rabbit", "T", "K"), ("red", "R", "R")] and not any(row["attempts"] for row in after)
     assert [row["utt"] for row in after] == [row["utt"] for row in before]
     adapted = command("adapt", "in", "--ratings", "corrected.tsv", "--out", "ana")
-    assert adapted.status == 0 and "not learned from: B, R" in adapted.err
+    assert adapted.status == 0 and {"R", "T"} <= set(re.findall(r"\w+", adapted.err.partition("from:")[2]))

@@ -123,7 +123,7 @@ def test_the_bundled_model_is_small_and_survives_saving(english, tmp_path):
     assert copy.language.lexicon.lines == english.language.lexicon.lines
     for ours, theirs in zip(english.bands, copy.bands, strict=True):
         assert ours.emissions.front_end == theirs.emissions.front_end
-        assert np.array_equal(ours.emissions.means, theirs.emissions.means)
+        assert np.array_equal(ours.emissions.network.layers[3], theirs.emissions.network.layers[3])
         assert np.array_equal(ours.scorer.layers[0], theirs.scorer.layers[0])
 
 

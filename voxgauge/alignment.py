@@ -24,7 +24,9 @@ COLUMNS = ("utt", "tier", "label", "start", "end", "note")
 GUESSED = "guessed pronunciation"
 STRICT_SECONDS = 60.0
 """Up to here a recording is taken to say its transcript, all of it and no more."""
-_TALK_GAP_SECONDS = 1.0
+_TALK_GAP_SECONDS, _MIN_TALK_SECONDS = 1.0, 0.3
+_LIBERTIES = Liberties(skip=130.0, repeat=math.inf)
+"""A word that is said badly still has a place, so skipping costs more than in scoring."""
 
 log = logging.getLogger(__name__)
 
@@ -99,11 +101,7 @@ def _align_long(utterance: Utterance, words: list[ExpectedWord], seen: Observati
             )
 
         expected = [words[index] for index in passage.words]
-        reading = (
-            follow(expected, emissions.topology, passage.log_likelihoods, Liberties(repeat=math.inf))
-            if expected
-            else None
-        )
+        reading = follow(expected, emissions.topology, passage.log_likelihoods, _LIBERTIES) if expected else None
         for start, end in map(
             times, reading.others if reading else speech_in(emissions.topology, passage.log_likelihoods)
         ):
@@ -137,7 +135,7 @@ def _joined(talk: list[Interval], words: Iterable[AlignedWord]) -> tuple[Interva
         near = joined and stretch.start - joined[-1].end < _TALK_GAP_SECONDS
         joins = near and bisect.bisect(starts, joined[-1].start) == bisect.bisect(starts, stretch.start)
         joined.append(stretch._replace(start=joined.pop().start) if joins else stretch)
-    return tuple(joined)
+    return tuple(stretch for stretch in joined if stretch.end - stretch.start >= _MIN_TALK_SECONDS)
 
 
 def align_corpus(

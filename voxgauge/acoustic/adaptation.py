@@ -11,12 +11,15 @@ from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.acoustic.transforms import TransformSums, extended
 from voxgauge.arrays import Doubles
 
-MAP_PRIOR_FRAMES = 20.0
+_MAP_PRIOR_FRAMES, _MAP_ENOUGH_FRAMES = 20.0, 40.0
 _MLLR_PRIOR_FRAMES = 1000.0
 _CLASSES = 6
 
 
-def map_means(model: GaussianMixtures, sums: Doubles, prior_frames: float = MAP_PRIOR_FRAMES) -> GaussianMixtures:
+def map_means(model: GaussianMixtures, sums: Doubles) -> GaussianMixtures:
+    """While speech is scarce the prior is stronger: a few Gaussians that have moved would beat all the rest."""
+    enough = _MAP_ENOUGH_FRAMES * np.count_nonzero(model.weights)
+    prior_frames = _MAP_PRIOR_FRAMES * (1 + (enough / sums[:, :, -1].sum()) ** 2)
     means = (prior_frames * model.means + sums[:, :, : model.means.shape[2]]) / (prior_frames + sums[:, :, -1:])
     return replace(model, means=means.astype(np.float32))
 

@@ -128,10 +128,13 @@ class Transcripts:
         plain = [path for path in paths if path not in grids]
         if grids and (self.tier or not plain):
             return _segments(utterance, grids[0], self.tier)
-        texts = {_TIMIT_SPAN.sub("", " ".join(read_text(path).split())) for path in plain}
+        lines = (
+            [" ".join(line.split()) for line in read_text(path).splitlines() if line.strip()] for path in plain
+        )
+        texts = {" ".join(text.split()): text for text in (_TIMIT_SPAN.sub("", "\n".join(own)) for own in lines)}
         if len(texts) > 1:
             raise InputError(f"{' and '.join(plain)} say different things.", "Remove the one that is wrong.")
-        return [replace(utterance, text=texts.pop()) if texts else utterance]
+        return [replace(utterance, text=texts.popitem()[1]) if texts else utterance]
 
 
 def _exact_first(names: list[str], stem: str) -> list[str]:

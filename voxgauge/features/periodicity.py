@@ -25,6 +25,7 @@ _KEPT = 6
 _MIN_CORRELATION = 0.2
 _BINS, _BIN_HZ = 224, RATE / 1024
 _STEPS_PER_OCTAVE = 96
+_FRAMES_AT_ONCE, _OVERLAP = 20_000, 96
 
 
 class Candidates(NamedTuple):
@@ -62,12 +63,22 @@ def _plan() -> tuple[Doubles, Filterbank, Floats]:
 
 def pitch_candidates(samples: Floats) -> tuple[Candidates, Floats]:
     """Return the candidates of 16 kHz samples, and (2, frames) powers: of each window, and of its middle 10 ms."""
+    count, parts = (len(samples) + HOP // 2) // HOP, []
+    for first in range(0, count, _FRAMES_AT_ONCE):  # the pieces overlap until the filters have settled
+        start = max(first - _OVERLAP, 0)
+        found = _in_one_piece(samples[start * HOP : (first + _FRAMES_AT_ONCE + _OVERLAP) * HOP])
+        parts.append([array[first - start :][:_FRAMES_AT_ONCE] for array in found])
+    *candidates, powers = map(np.concatenate, zip(*parts))
+    return Candidates(*candidates), np.ascontiguousarray(powers.T)
+
+
+def _in_one_piece(samples: Floats) -> tuple[Floats, ...]:
     sections, spectra, combs = _plan()
     count = (len(samples) + HOP // 2) // HOP
     signal = _filtered(np.require(samples, np.float32, ["C", "W"]), sections, count * HOP)
     roots = np.sqrt(np.sqrt(spectra(signal[_MARGIN:-_MARGIN:2]).T, order="C"))
     frequencies, correlations, saliences, powers = _candidates(signal, roots, combs)
-    return Candidates(frequencies, correlations, saliences), powers
+    return frequencies, correlations, saliences, powers.T
 
 
 @kernel

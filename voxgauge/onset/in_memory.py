@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from voxgauge.corpus.audio import Audio
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio
 from voxgauge.onset.marking import Onset, onset_of
 from voxgauge.onset.model import OnsetModel, load_onset_model
 from voxgauge.onset.response import find_response
@@ -22,6 +22,9 @@ def find_onset(
     channel: int | None = None,
 ) -> Onset:
     """Find the response in samples shaped (samples,) or (samples, channels). `channel` counts from 1."""
-    audio, (start, end) = Audio.from_array(samples, rate, channels=True), Window.of_ms(*window_ms)
+    audio, (start, end) = (
+        Audio.from_array(samples, rate, max_seconds=MAX_LONG_SECONDS, channels=True),
+        Window.of_ms(*window_ms),
+    )
     response = find_response(audio, model or _bundled(), max(start, 0), min(end, audio.seconds), channel)
     return onset_of(Trial(NO_AUDIO, ""), response)

@@ -19,6 +19,7 @@ _Pass = dict[int, Word]
 
 _SHORTEST, _LONGEST = 0.45, 3.0
 """How long other speech lasts, beside a line, if it could be another attempt at it."""
+_PAUSE_SECONDS = 0.08
 
 
 class Settled(NamedTuple):
@@ -53,15 +54,19 @@ def settle(
     opens = [0, *(index for index in range(1, len(words)) if words[index].opens_line), len(words)]
     for line in itertools.starmap(range, itertools.pairwise(opens)):
         for item, said in _items(line, passes):
-            attempts, note = [attempt(one, item, time) for one in said or [{}]], REPEATED
-            shown, time = min(attempts, key=lambda go: go.mean), attempts[-1].end
-            if len(attempts) > 1 and choice:
-                shown, attempts = attempts[0 if choice == "first" else -1], []
-            elif len(said) == 1 and len(item) == len(line):
-                later = starts[bisect.bisect_left(starts, time)]
-                for other in _beside(shown, others, later, is_first=line.start == 0):
-                    attempts += [Attempt(*other[:2], tuple(rows))] if (rows := score_as(line, other)) else []
-                attempts, note = sorted(attempts), OTHER_SPEECH
+            sure, possible = [attempt(one, item, time) for one in said or [{}]], list[Attempt]()
+            time = sure[-1].end
+            if len(said) == 1 and len(item) == len(line):
+                for other in _beside(
+                    sure[0], others, starts[bisect.bisect_left(starts, time)], is_first=line.start == 0
+                ):
+                    if rows := score_as(line, other):
+                        resembles = 3 * sum(phone.verdict == "correct" for phone in rows) >= len(rows)
+                        (sure if resembles else possible).append(Attempt(*other[:2], tuple(rows)))
+            shown, attempts = min(sure, key=lambda go: go.mean), sorted(sure + possible)
+            note = REPEATED if len(sure) > 1 else OTHER_SPEECH
+            if len(sure) > 1 and choice:
+                shown, attempts = sorted(sure)[0 if choice == "first" else -1], []
             if len(attempts) > 1:
                 times = " ".join(f"{start:.2f}-{end:.2f}" for start, end, _ in attempts)
                 settled.phones.extend(phone.noting(note)._replace(attempts=times) for phone in shown.phones)
@@ -84,9 +89,9 @@ def _items(line: range, passes: list[_Pass]) -> Iterator[tuple[Sequence[int], li
 
 def _beside(said: Attempt, others: Sequence[Interval], later: float, *, is_first: bool) -> Iterator[Interval]:
     """An attempt follows its model, so other speech between two lines goes with the one before."""
-    before = [other for other in others if is_first and other.end <= said.start]
+    before = [other for other in others if is_first and other.end <= said.start - _PAUSE_SECONDS]
     within = [other for other in others if said.start < other.end and other.start < said.end]
-    after = [other for other in others if said.end <= other.start < later]
+    after = [other for other in others if said.end + _PAUSE_SECONDS <= other.start < later]
     length = said.end - said.start - sum(other.end - other.start for other in within)
     for side in before, within, after:
         alike = [other for other in side if _SHORTEST * length <= other.end - other.start <= _LONGEST * length]

@@ -17,6 +17,7 @@ from voxgauge.search.phone_decoder import Decoding, PhoneDecoder
 from voxgauge.search.reading import Reading, follow
 
 SLOT_ACOUSTIC_SCALE = 0.12
+_PLAINLY_WRONG = 0.01
 
 
 class Hearing(NamedTuple):
@@ -49,6 +50,10 @@ class Evidence(NamedTuple):
     """(expected phones, phones): each phone's mean posterior over the aligned frames."""
     others: Ints
     """The frames of other speech since the phone before; the last phone also has those after it."""
+    revised: Doubles
+    """`rivals` again, with each neighbour that is more plainly wrong taken as what was heard instead."""
+    margins: Ints
+    """The frames to the nearer end of the recording."""
 
     def split(self, word_indexes: Sequence[int]) -> list["Evidence"]:
         """Cut before each of these words, of which the first is 0."""
@@ -100,12 +105,31 @@ class Listener:
         contests = self._contest(likelihoods, reading.phones, bounds, lefts, rights)
         posteriors = hearing.decoding.network.posteriors_of(phones, starts, ends)
         rivals, insertions = contests[: len(spoken)], contests[len(spoken) :]
+        revised = self._revised(likelihoods, reading, spoken, rivals)
         owners = topology.roots // topology.states_per_phone
         sounds = _mean_posteriors(hearing.likelihoods, owners, starts, ends, len(topology.states))
         others = np.zeros(len(spoken), np.int32)
         for start, end in reading.others:
-            others[min(np.searchsorted(starts, start), len(starts) - 1)] += end - start
-        return Evidence(takes, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others)
+            others[np.searchsorted(starts[:-1], start)] += end - start
+        margins = np.minimum(starts, bounds[-1] - ends)
+        return Evidence(
+            takes, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others, revised, margins
+        )
+
+    def _revised(self, likelihoods: Floats, reading: Reading, spoken: Ints, rivals: Doubles) -> Doubles:
+        """A wrong phone hands its frames to its neighbours, which would then look wrong too."""
+        own = np.ones(len(reading.phones) + 2)
+        own[spoken + 1] = rivals[np.arange(len(spoken)), reading.phones[spoken]]
+        worst = (own[1:-1] < _PLAINLY_WRONG) & (own[1:-1] < own[:-2]) & (own[1:-1] <= own[2:])
+        beside = np.flatnonzero((np.append(False, worst[:-1]) | np.append(worst[1:], False))[spoken])
+        if not len(beside):
+            return rivals
+        heard = reading.phones.copy()
+        heard[worst] = rivals[worst[spoken]].argmax(axis=1)
+        gone, revised, places = np.pad(worst & (heard == 0), 1), rivals.copy(), spoken[beside]
+        lefts, rights = places - 1 - gone[places], places + 1 + gone[places + 2]
+        revised[beside] = self._contest(likelihoods, heard, reading.bounds, lefts, rights)
+        return revised
 
 
 @kernel

@@ -26,7 +26,7 @@ _STEPS, _BATCH, _RATE, _DECAY = 1500, 512, 3e-3, 0.05
 
 class _Head(NamedTuple):
     weights: tuple[float, ...]
-    """Of each kind of example: rated, made up from rated speech, known right, and made up from that."""
+    """Of each kind of example: see `Examples.kinds`."""
     jitter: float
     """Noise on the inputs, in deviations."""
     shift: float = 0.0
@@ -34,10 +34,10 @@ class _Head(NamedTuple):
     hidden_units: int = 80
 
 
-_UNRATED = (_Head((0, 0, 1, 5), 0.2),)
-_RATED = (_Head((1, 0.3, 0, 0), 0.3),)
-_MIXED = (_Head((1, 0.5, 1, 5), 0.2, shift=-0.7), _Head((1, 0.02, 0.03, 0.04), 0.45))
-_BOOK = (_Head((1, 0, 0, 0), 0.0, members=1, hidden_units=47),)
+_UNRATED = (_Head((0, 0, 1, 1, 4), 0.2),)
+_RATED = (_Head((1, 0.3, 0.3, 0, 0), 0.3),)
+_MIXED = (_Head((1, 0.5, 0, 1, 5), 0.2, shift=-0.7), _Head((1, 0.02, 0.05, 0.03, 0.03), 0.45))
+_BOOK = (_Head((1, 0, 0, 0, 0), 0.0, members=1, hidden_units=47),)
 
 
 def train_scorer(
@@ -68,7 +68,7 @@ def train_scorer(
     for band in model.bands:
         hearers = _hearers(corpus, model, band, held_out)
         makers = {
-            own: ExampleMaker(own, model.language, corpus.utterances, ratings, top_rating, is_book)
+            own: ExampleMaker(own, model, corpus.utterances, ratings, top_rating, is_book)
             for own in set(hearers.values())
         }
         outcomes = list(map_utterances(lambda u: makers[hearers[u]](u), corpus, jobs=jobs, label="Examples"))  # noqa: B023
@@ -81,7 +81,7 @@ def train_scorer(
             raise UsageError("there is too little speech to fit a scorer.", advice)
         examples = Examples(*map(np.concatenate, zip(*found)))
         del found, outcomes
-        heads = _UNRATED if not ratings else _MIXED if examples.kinds.max() > 1 else _RATED
+        heads = _UNRATED if not ratings else _MIXED if examples.kinds.max() > 2 else _RATED
         scorer = fit_network(examples, _BOOK if is_book else heads, jobs=jobs)
         settings = {
             "mapping": mapping,

@@ -18,20 +18,29 @@ _PRIOR_ODDS = 200.0
 """Of the expected phone against any one rival, for a model that has no scorer."""
 _NEARBY_PHONES = 15
 _WORD_BUCKETS = 512
+_TELEPHONE_DOUBT = 0.8
+"""Log odds in the speaker's favour, where weak sounds may be missing from the recording alone."""
+_CAPS = (-7.0, -2.0, 0.0, 0.5), (0.05, 0.42, 0.5, 1.0)
 
 
-def scores_of(evidence: Evidence, band: Band) -> Doubles:
+def scores_of(evidence: Evidence, band: Band, *, is_narrow: bool) -> Doubles:
     if band.scorer is None:
         own = evidence.rivals[np.arange(len(evidence.phones)), evidence.phones]
         return _PRIOR_ODDS * own / (_PRIOR_ODDS * own + 1 - own)
-    inputs = (book_inputs if band.settings.get("mapping") == "book" else scorer_inputs)(evidence)
-    outputs = logistic(band.scorer(inputs[:, : len(band.scorer.layers[0]) - 1]).astype(np.float64))
-    if outputs.shape[1] == 1:
-        return outputs[:, 0]
-    # Raters forgive one wrong sound in good speech, and a therapist may not. So the first output, the chance that
-    # the sound is right, caps the second, the raters' likely mark: just under the pass mark, if it is under that.
-    right, rating = outputs.T
-    return np.minimum(rating, np.maximum(0.4 + 0.2 * right, 4 * right - 1.5))
+    inputs = (
+        book_inputs(evidence) if band.settings.get("mapping") == "book" else scorer_inputs(evidence, is_narrow)
+    )
+    logits = band.scorer(inputs[:, : len(band.scorer.layers[0]) - 1]).astype(np.float64).T
+    if len(logits) == 1:
+        return logistic(logits[0])
+    # Raters forgive one wrong sound in good speech, and a therapist may not. So the first output, the log odds
+    # that the sound is right, caps the second, the raters' likely mark. At even odds the cap is the pass mark.
+    # A sound that beats all its rivals has none, whatever errors surround it.
+    beats_rivals = evidence.revised[np.arange(len(evidence.phones)), evidence.phones] > 0.5
+    return np.minimum(
+        logistic(logits[1]),
+        np.where(beats_rivals, 1.0, np.interp(logits[0] + _TELEPHONE_DOUBT * is_narrow, *_CAPS)),
+    )
 
 
 def book_inputs(evidence: Evidence) -> Floats:
@@ -46,18 +55,26 @@ def book_inputs(evidence: Evidence) -> Floats:
     return inputs
 
 
-def scorer_inputs(evidence: Evidence) -> Floats:
-    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others = evidence
+def scorer_inputs(evidence: Evidence, is_narrow: bool) -> Floats:
+    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others, revised, margins = (
+        evidence
+    )
     places, pauses = np.arange(len(phones)), np.minimum(starts - np.append(starts[0], ends[:-1]), 100)
     own, sound, nothing_extra = rivals[places, phones], sounds[places, phones], np.log(insertions[:, 0] + 1e-4)
     first = [np.log((own + 1e-6) / (1 - own + 1e-3)), np.log(rivals[:, 0] + 1e-4), np.log(posteriors + 1e-3)]
     first += [np.maximum(gop, -20.0), np.log(ends - starts), fit, nothing_extra[:-1], np.log1p(pauses)]
     second = [np.log(sound + 1e-3), sound, np.log(np.maximum(1 - own, 0) + 1e-7), nothing_extra[1:], own]
     second.append(np.log1p(others / 5))
+    again = revised[places, phones]
+    second += [np.log((again + 1e-6) / (1 - again + 1e-3)), np.log(revised[:, 0] + 1e-4), np.log(own + 1e-12) / 2]
     measures, layout = _in_context(np.array(first), words)
     identities = np.eye(rivals.shape[1], dtype=np.float32)[phones]
     parts = measures, layout, identities, np.sqrt(rivals), _in_context(np.array(second), words)[0], np.sqrt(sounds)
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+    return np.concatenate(
+        [*parts, np.minimum(margins, 3)[:, None], np.full((len(phones), 1), is_narrow), is_narrow * identities],
+        axis=1,
+        dtype=np.float32,
+    )
 
 
 @kernel

@@ -16,7 +16,7 @@ from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model
 from voxgauge.observation import observe_audio, repetitions
 from voxgauge.pronunciation.attempts import Choice, settle
-from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH, recording_doubts
+from voxgauge.pronunciation.doubts import MISMATCH, NARROW, NO_SPEECH, recording_doubts
 from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
 from voxgauge.pronunciation.mapping import scores_of
 from voxgauge.pronunciation.records import PASS_MARK, PhoneScore, Scores, Verdict
@@ -29,6 +29,8 @@ _MISMATCH_MEAN = 0.35
 _SUBSTITUTE_SHARE = 0.3
 _DELETION_PRIOR = 0.4
 """Beside any one substitute's. The neighbours can hide a short sound, which flatters deletion."""
+_ITEM_PAUSE_FRAMES = 25
+"""A line is scored by itself after a pause like this. Without one, the text was only wrapped."""
 _INSERTION_DOUBT = 1e-3
 
 
@@ -60,7 +62,9 @@ class Scorer:
             reading = listener.follow(hearing, [words[index] for index in indexes], liberties)
             said = [indexes[take.word] for take in reading.takes]
             evidence = listener.weigh(hearing, reading)
-            return self._takes(band, evidence, words, said, lambda x: times(x + first), words_each), reading.others
+            return self._takes(
+                band, evidence, words, said, lambda x: times(x + first), words_each, NARROW in doubts
+            ), reading.others
 
         def score_as(line: range, span: Interval) -> list[PhoneScore] | None:
             first, last = (round((time - utterance.start) / shift) for time in span[:2])
@@ -115,14 +119,20 @@ class Scorer:
         said: Sequence[int],
         times: Callable[[np.ndarray], list[float]],
         words_each: int,
+        is_narrow: bool,
     ) -> list[list[PhoneScore]]:
         """`said` gives the index of each of the evidence's words."""
+        firsts = np.searchsorted(evidence.word_indexes, range(len(said)))
+        pauses = evidence.starts[firsts] - evidence.ends[firsts - 1]
         goes = [
             k
             for k, index in enumerate(said)
-            if k == 0 or index <= said[k - 1] or words[index].opens_line or index % words_each == 0
+            if k == 0
+            or index <= said[k - 1]
+            or (words[index].opens_line and pauses[k] > _ITEM_PAUSE_FRAMES)
+            or index % words_each == 0
         ]
-        scores = np.concatenate([scores_of(go, band) for go in evidence.split(goes)]).round(4)
+        scores = np.concatenate([scores_of(go, band, is_narrow=is_narrow) for go in evidence.split(goes)]).round(4)
         judged, labels = _verdicts(evidence, scores), self._model.language.phones
         inserted = _insertions(evidence, judged)
         starts, ends, expected = times(evidence.starts), times(evidence.ends), evidence.phones.tolist()
@@ -157,7 +167,7 @@ def _verdicts(evidence: Evidence, scores: Doubles) -> list[tuple[Verdict, int]]:
     """Return each phone's verdict and the phone that was heard, or 0."""
     verdicts: list[tuple[Verdict, int]] = [("correct", phone) for phone in evidence.phones.tolist()]
     for k in np.flatnonzero(scores < PASS_MARK):
-        rivals = np.append(_DELETION_PRIOR * evidence.rivals[k, 0], evidence.rivals[k, 1:])
+        rivals = np.append(_DELETION_PRIOR * evidence.revised[k, 0], evidence.revised[k, 1:])
         best = int(rivals.argmax())
         if best == evidence.phones[k] or rivals[best] < _SUBSTITUTE_SHARE * rivals.sum():
             verdicts[k] = "distorted", 0

@@ -17,7 +17,7 @@ _MAX_SPEAKERS, _PER_ROW = 60, 4
 
 @rc_context(TEXT_STAYS_TEXT)
 def plot_progress(rows: Sequence[Sequence[Any]], path: Path, *, overwrite: bool = False) -> None:
-    """`rows` are the summary by session: speaker and session first, and the share with its interval last."""
+    """`rows` are the summary by session."""
     speakers = [(name, list(mine)) for name, mine in itertools.groupby(rows, key=lambda row: row[0])]
     if len(speakers) > _MAX_SPEAKERS:
         raise UsageError(f"a plot holds at most {_MAX_SPEAKERS} speakers.", "Plot one class at a time.")
@@ -26,7 +26,7 @@ def plot_progress(rows: Sequence[Sequence[Any]], path: Path, *, overwrite: bool 
     for place, (name, mine) in enumerate(speakers, 1):
         axes, (percent, low, high) = (
             figure.add_subplot(down, across, place),
-            np.array([row[-3:] for row in mine], float).T,
+            np.array([row[-4:-1] for row in mine], float).T,
         )
         axes.errorbar(
             range(len(mine)), percent, [percent - low, high - percent], marker="o", capsize=4, clip_on=False

@@ -23,6 +23,8 @@ OTHER_PER_FRAME = 5.0
 """What other speech loses to the best state. A right word loses less, and a wrong one more."""
 _POOR_LOSS, _POOR_READER_LOSS = 5.0, 3.0
 _SURELY_OTHER_FRAMES = 200
+_MAX_INSERTION_FRAMES = 20
+"""Speech this short that touches a word is an extra sound in it."""
 _MIN_OTHER_FRAMES, _MAX_SUBSTITUTE_FRAMES, _PAUSE_FRAMES, _ALONE_FRAMES = 12, 50, 15, 25
 _SQUEEZED_FRAMES, _ABSENT_FRAMES = 4.5, 6.0
 """For each phone: of a word that was pushed aside, and of speech in a word that was not there."""
@@ -69,7 +71,12 @@ def follow(
         if (path := viterbi(graph, emitted, band=BAND)) is None:
             return None
         (units, bounds), chosen = path.segments(length), graph.columns[path.nodes]
-        others = stretches(audible & (owners[path.slots // length] < 0)) if liberties else []
+        in_word = owners[path.slots // length] >= 0
+        others = [
+            (start, end)
+            for start, end in (stretches(audible & ~in_word) if liberties else [])
+            if end - start > _MAX_INSERTION_FRAMES or not in_word[max(start - 3, 0) : end + 3].any()
+        ]
         fit, takes = emitted[np.arange(len(emitted)), chosen], _takes(units, owners[units])
         return Reading(grammar.phones[units], bounds, takes, others, graph.states[chosen], fit)
 
@@ -128,9 +135,8 @@ def _doubted(
         return first < last and losses[bounds[first] : bounds[last]].mean() < -_POOR_LOSS
 
     def is_pushed_aside(take: Take) -> bool:
-        return bounds[take.last] - bounds[take.first] < _SQUEEZED_FRAMES * (take.last - take.first) and is_poor(
-            *take[1:]
-        )
+        _, first, last = take
+        return bounds[last] - bounds[first] < _SQUEEZED_FRAMES * (last - first) and is_poor(first, last)
 
     def could_be_there(skipped: range) -> bool:
         if len(skipped) == 1 and min(len(variant.phones) for variant in words[skipped.start].variants) < 3:
@@ -149,13 +155,15 @@ def _doubted(
         (start, end), skipped = gaps[k], range(before.word + 1, after.word)
         robbed = any(map(is_pushed_aside, edges[max(k - 1, 0) : k + 3]))
         if skipped:
-            in_their_place, whole_lines = heard[k] >= 3 * len(skipped), {skipped.start, skipped.stop} <= lines
-            if in_their_place or (
-                not whole_lines and (any(added[max(k - 3, 0) : k + 4]) or could_be_there(skipped))
+            in_their_place = heard[k] >= 3 * len(skipped) or any(start <= a < end for a, _ in reading.others)
+            around = set(range(skipped.start, skipped.stop + 1))
+            if in_their_place and not around <= liberties.no_other:  # it may yet be the item before, said again
+                no_other.update(around)
+            elif in_their_place or (
+                not {skipped.start, skipped.stop} <= lines
+                and (any(added[max(k - 3, 0) : k + 4]) or could_be_there(skipped))
             ):
                 needed.update(skipped)
-            if in_their_place:
-                no_other.update(range(skipped.start, skipped.stop + 1))
         elif after.word == before.word and not {after.word, after.word + 1} <= lines:
             if robbed or not all(
                 b - a >= _ALONE_FRAMES or a == 0 or b == len(speech) for a, b in gaps[k - 1 : k + 2]
@@ -168,7 +176,11 @@ def _doubted(
         elif heard[k]:
             sides = (before.last - 1, speech[start:][:4]), (after.first, speech[:end][-4:])
             wrong_edge = any(0 <= s < len(bounds) - 1 and near.any() and is_poor(s, s + 1) for s, near in sides)
-            if heard[k] < _MIN_OTHER_FRAMES or robbed or (wrong_edge and heard[k] < _MAX_SUBSTITUTE_FRAMES):
+            if (
+                not any(first < end and start < last for first, last in reading.others)
+                or robbed
+                or (wrong_edge and heard[k] < _MAX_SUBSTITUTE_FRAMES)
+            ):
                 no_other.add(before.word + 1)
     return liberties._replace(
         needed=frozenset(needed), no_other=frozenset(no_other), no_repeat=frozenset(no_repeat)

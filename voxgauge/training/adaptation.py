@@ -22,7 +22,7 @@ from voxgauge.training.speakers import best_warp, fmllr_prior
 Method = Literal["mllr", "map", "mllr+map", "fmllr", "vtln"]
 
 _EPOCHS, _MAX_STEPS = 12, 1500
-_RATES = {"mllr": 1e-3, "map": 2e-4, "mllr+map": 2e-4}
+_RATES = {"mllr": 6e-3, "map": 8e-4, "mllr+map": 8e-4}
 _TRUST, _HALF_TRUST_FRAMES = 0.6, 1000
 
 
@@ -68,5 +68,7 @@ def _fine_tuned(model: NeuralEmissions, speech: Sequence[Heard], method: Method,
     layers = 1 if method == "mllr" else None
     return replace(
         model,
-        network=descend(model.network, lessons(), steps=steps, rate=_RATES[method], layers=layers, jobs=jobs),
+        network=descend(
+            model.network, lessons(), steps=steps, rate=trust * _RATES[method], layers=layers, jobs=jobs
+        ),
     )
