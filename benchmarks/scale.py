@@ -2,7 +2,8 @@
 
 usage: scale.py DATA WORK
 
-DATA is a data directory of about four hours, with speakers. The larger corpus is ten perturbed copies of it.
+DATA is a data directory of about four hours, with speakers. The larger corpus is ten copies of it, each
+with another fifth perturbed.
 """
 
 import os
@@ -56,7 +57,7 @@ def main(data: Path, work: Path) -> None:
     copies = []
     for seed in range(10):
         if not (work / f"copy{seed}").exists():
-            run_once([BIN / "voxgauge", "data", "augment", data, "--seed", seed, "--out", work / f"copy{seed}"])
+            run_once([BIN / "voxgauge", "data", "augment", data, "--seed", seed, "--clean-share", 0.8, "--out", work / f"copy{seed}"])
         for u in load_corpus(work / f"copy{seed}/data").utterances:
             name = f"{seed}-{u.name}"
             copies.append(
