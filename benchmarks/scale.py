@@ -57,7 +57,20 @@ def main(data: Path, work: Path) -> None:
     copies = []
     for seed in range(10):
         if not (work / f"copy{seed}").exists():
-            run_once([BIN / "voxgauge", "data", "augment", data, "--seed", seed, "--clean-share", 0.8, "--out", work / f"copy{seed}"])
+            run_once(
+                [
+                    BIN / "voxgauge",
+                    "data",
+                    "augment",
+                    data,
+                    "--seed",
+                    seed,
+                    "--clean-share",
+                    0.8,
+                    "--out",
+                    work / f"copy{seed}",
+                ]
+            )
         for u in load_corpus(work / f"copy{seed}/data").utterances:
             name = f"{seed}-{u.name}"
             copies.append(

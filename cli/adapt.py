@@ -1,7 +1,7 @@
 """`voxgauge adapt`."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 from voxgauge.cli import options as o
@@ -20,6 +20,7 @@ def adapt(
         bool, typer.Option("--trust-transcripts", help="Count every phone with no rating as said correctly.")
     ] = False,
     word_list: o.WordList = None,
+    attempt: o.Attempt = None,
     lexicon: o.LexiconFile = None,
     accent: o.Accent = None,
     text: o.Text = None,
@@ -32,15 +33,19 @@ def adapt(
 ) -> None:
     """Adapt a model to a speaker or a task. Only phones that were said correctly are learned from."""
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ratings import read_correct
+    from voxgauge.corpus.ratings import read_correct, read_starts
     from voxgauge.pronunciation.adapting import adapt_model
 
+    if word_list is None and len(source) > 1 and o.is_word_list(source[-1]):
+        source, word_list = source[:-1], source[-1]
     old, text = o.with_word_list(o.model_before(out, model, overwrite, lexicon, accent), word_list, text)
     trained = adapt_model(
         load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands),
         old,
         method=method.value,
         correct=read_correct(ratings, top_rating) if ratings else None,
+        starts=read_starts(ratings) if ratings else None,
+        attempt=cast(Any, attempt),
         trust_transcripts=trust_transcripts,
         jobs=jobs,
     )

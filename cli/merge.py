@@ -22,4 +22,7 @@ def merge(
     """
     from voxgauge.reports.merging import merge_shards
 
-    o.finish_writing(out or shards[0], merge_shards(shards, out, overwrite=overwrite), overwrite)
+    failures = merge_shards(shards, out, overwrite=overwrite)
+    o.finish_writing(
+        out or shards[0], failures, overwrite, "Wrote %s" if out else "Every shard of %s has finished"
+    )

@@ -1,9 +1,11 @@
 """Arguments and options that several commands share, so that each has one name and one meaning."""
 
 import logging
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,6 +51,10 @@ Accent = Annotated[
 Text = Annotated[str | None, typer.Option("--text", metavar="TEXT", help="What is said in every recording.")]
 WordList = Annotated[
     Path | None, typer.Option("--list", metavar="TABLE", help="The words that every recording goes through.")
+]
+Go = StrEnum("Go", "first last")
+Attempt = Annotated[
+    Go | None, typer.Option("--attempt", help="Which is the speaker's own, when an item is said twice.")
 ]
 Tier = Annotated[
     str | None, typer.Option("--tier", metavar="NAME", help="The TextGrid tier that holds the transcript.")
@@ -127,8 +133,17 @@ def parse_shard(shard: str) -> tuple[int, int]:
 
 def shard_settings(shard: str) -> tuple[int, int, str]:
     """Return I and N, and the options of the running command that all its shards must share."""
+    from voxgauge.corpus.folder import is_audio_name
+    from voxgauge.corpus.ownership import checksum
+
+    index, count = parse_shard(shard)
     own = ("shard", "out", "jobs", "cmd", "overwrite", "plot")
-    return *parse_shard(shard), repr(sorted((k, str(v)) for k, v in _command[0].params.items() if k not in own))
+    shared = {k: v if isinstance(v, tuple | list) else [v] for k, v in _command[0].params.items() if k not in own}
+    names = sorted((key, str(value)) for key, values in shared.items() for value in values) if count > 1 else []
+    files = (
+        path for _, name in names if not is_audio_name(name) for path in (Path(name), Path(name, "model.json"))
+    )
+    return index, count, repr((names, [checksum(path) for path in files if os.path.isfile(path)]))
 
 
 def sharded(corpus: "Corpus", shard: str) -> "Corpus":
@@ -149,11 +164,11 @@ def finish(failures: "Sequence[Failure]") -> None:
     raise typer.Exit(1 if failures else 0)
 
 
-def finish_writing(out: Path, failures: "Sequence[Failure]", overwrite: bool) -> None:
+def finish_writing(out: Path, failures: "Sequence[Failure]", overwrite: bool, news: str = "Wrote %s") -> None:
     """End a command that made one thing out of many inputs."""
     from voxgauge.reports.outputs import report_failures
 
-    logging.getLogger(__name__).info("Wrote %s", out)
+    logging.getLogger(__name__).info(news, out)
     report_failures(failures, [out], overwrite=overwrite)
     finish(failures)
 
@@ -167,6 +182,14 @@ def model_before(
 
     check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json"])
     return load_model(name, lexicon=lexicon, accent=accent)
+
+
+def is_word_list(argument: str | Path) -> bool:
+    from voxgauge.corpus import word_list
+    from voxgauge.corpus.tables import TABLE_SUFFIXES
+
+    is_table = str(argument).lower().endswith(TABLE_SUFFIXES) and os.path.isfile(argument)
+    return is_table and word_list.is_word_list(argument)
 
 
 def with_word_list(model: "Model", path: Path | None, text: str | None) -> tuple["Model", str | None]:

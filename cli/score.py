@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -11,7 +10,6 @@ from voxgauge.cli import options as o
 
 from voxgauge.errors import UsageError
 
-Attempt = StrEnum("Attempt", "first last")
 Arguments = Annotated[
     list[str],
     typer.Argument(
@@ -44,21 +42,12 @@ def _inputs_and_text(arguments: list[str]) -> tuple[list[str], str | None]:
     return arguments[:count], " ".join(arguments[count:]) if arguments[count:] else None
 
 
-def _is_word_list(argument: str) -> bool:
-    from voxgauge.corpus.tables import TABLE_SUFFIXES
-    from voxgauge.corpus.word_list import is_word_list
-
-    return argument.lower().endswith(TABLE_SUFFIXES) and os.path.isfile(argument) and is_word_list(argument)
-
-
 def score(
     arguments: Arguments,
     out: o.Out = None,
     model: o.ModelName = "english",
     word_list: o.WordList = None,
-    attempt: Annotated[
-        Attempt | None, typer.Option(help="Which is the speaker's own, when an item is said more than once.")
-    ] = None,
+    attempt: o.Attempt = None,
     lexicon: o.LexiconFile = None,
     accent: o.Accent = None,
     text: o.Text = None,
@@ -89,7 +78,7 @@ def score(
         raise UsageError(
             "the text is empty.", 'Type what should be said, as in: pv-score ana.m4a "the rabbit is red"'
         )
-    if word_list is None and said is None and len(source) > 1 and _is_word_list(source[-1]):
+    if word_list is None and said is None and len(source) > 1 and o.is_word_list(source[-1]):
         source, word_list = source[:-1], Path(source[-1])
     loaded, said = o.with_word_list(load_model(model, lexicon=lexicon, accent=accent), word_list, said)
     corpus = load_corpus(source, text=said, tier=tier, pattern=pattern, run_commands=run_commands)

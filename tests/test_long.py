@@ -119,3 +119,11 @@ def test_pitch_is_the_same_in_pieces_as_whole(lesson, monkeypatch):
     whole = voxgauge.find_pitch(lesson[0][:200_000], 16000)[1]
     monkeypatch.setattr(periodicity, "_FRAMES_AT_ONCE", 300)
     np.testing.assert_allclose(voxgauge.find_pitch(lesson[0][:200_000], 16000)[1], whole, atol=0.05)
+
+
+def test_one_badly_fitting_word_costs_no_other_its_place(lesson):
+    samples, lines = lesson
+    words = [label for line in lines for label, _ in line]
+    words[20::25] = ["shoe"] * len(words[20::25])
+    found = voxgauge.align_samples(samples, 16000, " ".join(words))
+    assert {word for run in found.skipped for word in run.label.split()} <= {"shoe"}

@@ -9,6 +9,8 @@ import soxr
 from support import SENTENCE, TINY, demo_samples, read_rows, record
 
 import voxgauge
+from voxgauge.corpus.word_list import is_word_list, read_word_list
+from voxgauge.pronunciation.scoring import Scorer
 
 
 def said(*names):
@@ -146,3 +148,37 @@ def test_adaptation_helps_an_unlike_voice(small_mono, habit, method):
 def test_a_wrapped_transcript_scores_as_one_line(command, tmp_path):
     record(tmp_path / "a/x.wav"), record(tmp_path / "b/x.wav", text="The rabbit\r\n\r\nis red.\r\n")
     assert command("score", "a").out == command("score", "b").out
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("Item,Picture\n1,sheep\n2,file\n", "sheep\nfile"),
+        ("Word list\nsheep\nfile\n", "sheep\nfile"),
+        ("sheep\nfile\ntarget\nred\n", "sheep\nfile\ntarget\nred"),
+        ("Word,Phonemes,IPA transcription\nsheep,SH,ʃip\n", "sheep"),
+    ],
+)
+def test_a_list_is_read_under_the_headings_that_people_type(english, tmp_path, content, text):
+    (path := tmp_path / "list.csv").write_text(content, encoding="utf-8")
+    found, language = read_word_list(path, english.language)
+    assert is_word_list(path) and found == text and len(language.look_up("sheep").variants[0].phones) == 3
+    assert ("sheep" in language.overrides) == ("IPA" in content)
+
+
+def test_the_last_attempt_counts_even_when_it_is_far_off():
+    samples, spans = said("sheep", "tat")
+    scorer = Scorer(voxgauge.load_model(), "last")
+    scores = scorer(voxgauge.Utterance("a", voxgauge.Recording("a", ""), "sheep"), voxgauge.Audio(samples, 16000))
+    assert scores.phones[0].start > spans[1][0] and all(phone.counts for phone in scores.phones)
+
+
+def test_adapt_learns_from_the_chosen_attempt_alone(command, tmp_path):
+    record(tmp_path / "both.wav", said("wabbit", "rabbit")[0])
+    assert "--attempt" in command("adapt", "both.wav", "--out", "neither").err
+    rows = command("score", "both.wav", "--attempt", "last", "--out", "last.tsv") and read_rows(
+        tmp_path / "last.tsv"
+    )
+    for choice in ("--attempt", "last"), ("--ratings", "last.tsv"):
+        seconds = float(command("adapt", "both.wav", *choice, "--out", "ana").err.split()[2])
+        assert seconds == pytest.approx(float(rows[-1]["end"]) - float(rows[0]["start"]), abs=0.1)

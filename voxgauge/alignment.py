@@ -152,7 +152,7 @@ def align_corpus(
             missing = sum(len(run.label.split()) for run in outcome.skipped)
             seconds = sum(end - start for start, end, _ in outcome.untranscribed)
             message = (
-                "%s: %d words were not found, and %.0f s of speech is not in the transcript. See the tiers %s."
+                "%s: %d words were not found, and %.1f s of speech is not in the transcript. See the tiers %s."
             )
             log.warning(message, outcome.utterance.name, missing, seconds, "skipped and untranscribed")
         yield outcome

@@ -66,3 +66,10 @@ def read_ratings(path: str | Path, top: float = 2.0) -> dict[Place, Mark]:
 def read_correct(path: str | Path, top: float = 2.0) -> dict[Place, bool]:
     """Read which phones were said well enough to learn from."""
     return {place: mark.value >= _GOOD_ENOUGH * top for place, mark in read_ratings(path, top).items()}
+
+
+def read_starts(path: str | Path) -> dict[Place, float]:
+    """Read when each phone began, if the table says, which tells the speaker's own attempt from the others."""
+    if "start" not in read_table(path, {"utt": (), "start": ()}, required=["utt"]).positions:
+        return {}
+    return {place: mark.value for place, mark in read_marks(path, "start").items()}

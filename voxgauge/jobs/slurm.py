@@ -173,7 +173,10 @@ def _queued(name: str) -> set[str] | None:
     done = subprocess.run(
         ["squeue", "-h", "-r", "-a", f"--name={name}", "-o", "%i"], capture_output=True, text=True
     )
-    return None if done.returncode else set(done.stdout.split())
+    if done.returncode:
+        log.warning("Still waiting, as squeue failed: %s", " ".join(done.stderr.split()))
+        return None
+    return set(done.stdout.split())
 
 
 def _max_array_size() -> int:

@@ -13,8 +13,9 @@ from voxgauge.corpus.ratings import Place
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.model import Band, Model
+from voxgauge.model import Band, Model, mixtures_of
 from voxgauge.observation import observe_audio
+from voxgauge.pronunciation.attempts import Choice
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
 from voxgauge.pronunciation.scoring import Scorer
 from voxgauge.training.adaptation import Heard, Method, adapt_emissions
@@ -33,24 +34,30 @@ def adapt_model(
     *,
     method: str = "mllr",
     correct: Mapping[Place, bool] | None = None,
+    starts: Mapping[Place, float] | None = None,
+    attempt: Choice | None = None,
     trust_transcripts: bool = False,
     jobs: int = 0,
 ) -> Trained:
     """Learn from the phones that are `correct`. For those that it does not list, the model's verdict counts.
 
     With `trust_transcripts`, they count as correct instead. Of a very large corpus, an even sample is used.
+    An item that was said twice is learned from only if `starts` or `attempt` says which go is the speaker's.
     """
     if method not in get_args(Method):
         raise UsageError(f"'{method}' is not a method.", f"Choose from: {', '.join(get_args(Method))}.")
+    if method in ("fmllr", "vtln"):
+        mixtures_of(model.bands[0])
     if correct is not None and not {name for name, _, _ in correct} & {u.name for u in corpus.utterances}:
         raise UsageError("the table names no utterance of this input.", "Give the INPUT that pv-score was given.")
     corpus, usable = corpus.at_most(MAX_UTTERANCES), correct or {}
+    began = dict(starts or {})
     if not trust_transcripts:
-        corpus, usable = _judged(corpus, model, usable, jobs)
+        corpus, usable = _judged(corpus, Scorer(model, attempt), usable, began, jobs)
 
     def hear(utterance: Utterance) -> tuple[int, Heard]:
         band, frames, _ = observe_audio(read_audio(utterance), model, utterance.text)
-        marked = align_marked(utterance, model.language, band.emissions, frames, usable)
+        marked = align_marked(utterance, model.language, band.emissions, frames, usable, began)
         return model.bands.index(band), Heard(frames, marked.states, functools.partial(read_audio, utterance))
 
     speech, failures = defaultdict(list), []
@@ -61,7 +68,9 @@ def adapt_model(
             speech[own].append(outcome[1])
     if not speech:
         advice = (
-            f"The first failure: {failures[0]}" if failures else "Check that the transcripts are the right ones."
+            f"The first failure: {failures[0]}"
+            if failures
+            else "Check the transcripts. If items are said twice, pass --attempt."
         )
         raise UsageError("there is no correct speech to adapt to.", advice)
 
@@ -78,23 +87,31 @@ def adapt_model(
 
 
 def _judged(
-    corpus: Corpus, model: Model, given: Mapping[Place, bool], jobs: int
+    corpus: Corpus, scorer: Scorer, given: Mapping[Place, bool], starts: dict[Place, float], jobs: int
 ) -> tuple[Corpus, dict[Place, bool]]:
-    """A phone that a speaker often gets wrong is left out wholly: the tries that passed may be missed errors."""
-    scorer = Scorer(model)
+    """A phone that a speaker often gets wrong is left out wholly: the tries that passed may be missed errors.
 
-    def judge(utterance: Utterance) -> tuple[Utterance, dict[Place, tuple[str, bool | None]]]:
+    `starts` gains the times of the words that it lacks.
+    """
+    chosen = {place[:2] for place, right in given.items() if right and place in starts}
+
+    def judge(utterance: Utterance) -> tuple[Utterance, dict[Place, tuple[str, bool | None]], dict[Place, float]]:
         scores = scorer(utterance)
         places = {(utterance.name, p.word_index, p.phone_index): p for p in scores.phones}
         if {MISMATCH, NO_SPEECH} & {*scores.doubts} and not any(given.get(place) for place in places):
             raise InputError("too little of it matches the transcript to learn from.", "Check the transcript.")
-        return utterance, {
-            place: (p.phone, given.get(place, p.verdict == "correct") if p.counts else None)
+        verdicts = {
+            place: (p.phone, given.get(place, p.verdict == "correct") if p.counts or place[:2] in chosen else None)
             for place, p in places.items()
         }
+        return utterance, verdicts, {place: p.start for place, p in places.items() if p.phone_index == 0}
 
     outcomes = list(map_utterances(judge, corpus, jobs=jobs, label="Scoring"))
-    judged = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+    judged = [outcome[:2] for outcome in outcomes if not isinstance(outcome, Failure)]
+    for outcome in outcomes:
+        starts.update(
+            {} if isinstance(outcome, Failure) else {k: x for k, x in outcome[2].items() if k not in starts}
+        )
     tries = Counter((u.speaker, phone, right) for u, verdicts in judged for phone, right in verdicts.values())
     habits = {
         (who, phone)

@@ -65,8 +65,10 @@ def settle(
                         (sure if resembles else possible).append(Attempt(*other[:2], tuple(rows)))
             shown, attempts = min(sure, key=lambda go: go.mean), sorted(sure + possible)
             note = REPEATED if len(sure) > 1 else OTHER_SPEECH
-            if len(sure) > 1 and choice:
+            if choice:
                 shown, attempts = sorted(sure)[0 if choice == "first" else -1], []
+                beyond = [go for go in possible if (go.start > shown.start) == (choice == "last")]
+                shown = max(beyond, key=lambda go: go.mean) if beyond and len(sure) == 1 else shown
             if len(attempts) > 1:
                 times = " ".join(f"{start:.2f}-{end:.2f}" for start, end, _ in attempts)
                 settled.phones.extend(phone.noting(note)._replace(attempts=times) for phone in shown.phones)

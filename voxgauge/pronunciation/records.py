@@ -39,7 +39,7 @@ class PhoneScore(NamedTuple):
     @property
     def counts(self) -> bool:
         """Whether it tells how the speaker says this sound."""
-        return not self.attempts and SKIPPED not in (self.note or "")
+        return not self.attempts and not (self.verdict == "deleted" and SKIPPED in (self.note or ""))
 
 
 COLUMNS = ("utt", *PhoneScore._fields[:-1], "speaker", "session", "attempts")

@@ -12,7 +12,7 @@ from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
 from voxgauge.pronunciation.doubts import NO_SPEECH
-from voxgauge.pronunciation.records import COLUMNS, PASS_MARK, Scores
+from voxgauge.pronunciation.records import COLUMNS, PASS_MARK, SKIPPED, Scores
 from voxgauge.prosody.analysis import Analysis
 from voxgauge.reports.media import RATE, contour_paths, flac_base64, spectrogram_base64
 from voxgauge.reports.sentence import items_of
@@ -96,7 +96,7 @@ def page(
             share=share,
             left_out=left_out,
             pass_mark=PASS_MARK,
-            settings={"columns": COLUMNS, "phones": inventory, "editable": not share},
+            settings={"columns": COLUMNS, "phones": inventory, "editable": not share, "skipped": SKIPPED},
             version=__version__,
         )
         head, tail = whole.split(_SECTIONS)

@@ -89,6 +89,8 @@ def follow(
         if (fewer := _doubted(reading, strict, audible, reading.fit - best, words, liberties)) == liberties:
             break
         reading = search(liberties := fewer)
+    else:  # the doubts have not ended, so no word is given up
+        return search(liberties._replace(skip=np.inf)) if liberties else reading
     return reading
 
 
@@ -156,13 +158,15 @@ def _doubted(
         robbed = any(map(is_pushed_aside, edges[max(k - 1, 0) : k + 3]))
         if skipped:
             in_their_place = heard[k] >= 3 * len(skipped) or any(start <= a < end for a, _ in reading.others)
-            around = set(range(skipped.start, skipped.stop + 1))
-            if in_their_place and not around <= liberties.no_other:  # it may yet be the item before, said again
+            around, whole_lines = (
+                set(range(skipped.start, skipped.stop + 1)),
+                {skipped.start, skipped.stop} <= lines,
+            )
+            if in_their_place:
                 no_other.update(around)
-            elif in_their_place or (
-                not {skipped.start, skipped.stop} <= lines
-                and (any(added[max(k - 3, 0) : k + 4]) or could_be_there(skipped))
-            ):
+                # In a list, it may yet turn out to be the item before, said again.
+                needed.update(skipped if not whole_lines or around & liberties.no_other else ())
+            elif not whole_lines and (any(added[max(k - 3, 0) : k + 4]) or could_be_there(skipped)):
                 needed.update(skipped)
         elif after.word == before.word and not {after.word, after.word + 1} <= lines:
             if robbed or not all(

@@ -13,6 +13,8 @@ from voxgauge.search.forced import too_short
 from voxgauge.search.grammars import Liberties
 from voxgauge.search.reading import follow
 
+_SLACK_SECONDS = 0.15
+
 
 class Marked(NamedTuple):
     states: Ints
@@ -22,16 +24,27 @@ class Marked(NamedTuple):
 
 
 def align_marked(
-    utterance: Utterance, language: Language, emissions: Emissions, frames: Floats, correct: Mapping[Place, bool]
+    utterance: Utterance,
+    language: Language,
+    emissions: Emissions,
+    frames: Floats,
+    correct: Mapping[Place, bool],
+    starts: Mapping[Place, float] | None = None,
 ) -> Marked:
-    """A phone that `correct` does not list counts as right. A word said twice may not be the speaker's own."""
+    """A phone that `correct` does not list counts as right. A word said twice may not be the speaker's own.
+
+    So it is left out, unless `starts` says when the speaker's own began.
+    """
     log_likelihoods = emissions.log_likelihoods(frames, emissions.topology.all_states)
     reading = follow(language.expected_words(utterance), emissions.topology, log_likelihoods, Liberties())
     if reading is None:
         raise too_short(len(frames) * emissions.front_end.frame_shift)
     states, bounds, sayings = reading.states, reading.bounds, Counter(take.word for take in reading.takes)
     for word, first, last in reading.takes:
+        start, end = utterance.start + emissions.front_end.frame_shift * bounds[[first, last]]
+        began = (starts or {}).get((utterance.name, word, 0))
+        is_own = sayings[word] == 1 if began is None else start - _SLACK_SECONDS <= began < end
         for position, segment in enumerate(range(first, last)):
-            if sayings[word] > 1 or not correct.get((utterance.name, word, position), True):
+            if not is_own or not correct.get((utterance.name, word, position), True):
                 states[bounds[segment] : bounds[segment + 1]] = -1
     return Marked(states, bounds[[take[1:] for take in reading.takes]])

@@ -1,6 +1,6 @@
 "use strict";
 // Each phone carries its row of the table. A correction changes that row, and the summary is counted from the rows.
-const { columns, phones: inventory, editable } = JSON.parse(document.getElementById("settings").textContent);
+const { columns, phones: inventory, editable, skipped } = JSON.parse(document.getElementById("settings").textContent);
 const rows = new Map(
   [...document.querySelectorAll("[data-row]")].map((chip) => {
     const cells = JSON.parse(chip.dataset.row);
@@ -11,6 +11,7 @@ const originals = new Map();
 let unsaved = false;
 
 const shown = () => [...rows].filter(([chip]) => !chip.closest("[hidden]"));
+const counts = (row) => !row.attempts && !(row.verdict === "deleted" && row.note?.includes(skipped));
 const errorOf = (row) =>
   ({ substituted: `heard as ${row.heard}`, deleted: "left out", distorted: "distorted" })[row.verdict];
 
@@ -47,10 +48,10 @@ function summarise() {
   body.replaceChildren();
   const spoken = shown().filter(([chip]) => !chip.closest("[data-silent]"));
   for (const entries of grouped(spoken, ([, row]) => [row.speaker, row.session])) {
-    const counted = entries.filter(([chip]) => !chip.closest(".uncounted"));
+    const counted = entries.filter(([, row]) => counts(row));
     const consonants = counted.filter(([chip]) => !("vowel" in chip.dataset));
     const count = consonants.length, correct = consonants.filter(([, row]) => row.verdict === "correct").length;
-    const leftOut = entries.filter(([chip, row]) => chip.closest(".uncounted") && row.phone_index === 0).length;
+    const leftOut = entries.filter(([, row]) => !counts(row) && row.phone_index === 0).length;
     const { speaker, session } = entries[0][1];
     const cells = [
       [speaker ?? "Speaker not given", session].filter(Boolean).join(", "),
