@@ -26,7 +26,7 @@ def costs(data: Path, work: Path) -> dict[str, tuple[float, float]]:
     stored = ["--features", work / "features"]
     steps = {
         "features compute": ["features", "compute", data, work / "features"],
-        "train mono": ["train", "mono", data, "english", work / "mono", *stored],
+        "train mono": ["train", "mono", data, "english", work / "mono", *stored, "--memory-mb", 1000],
         "align, with that model": ["align", data, "--model", work / "mono", *stored, "--out", work / "a.tsv"],
         "pv-score": ["score", data, "--out", work / "scores.tsv"],
     }

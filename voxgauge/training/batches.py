@@ -126,7 +126,7 @@ class TrainingSet:
         load: Loader,
         align: Callable[[list[ExpectedWord], Floats], Aligned],
         *,
-        memory_mb: int = 1000,
+        memory_mb: int = 700,
         jobs: int = 0,
     ) -> "TrainingSet":
         room = 0 if on_cluster() else memory_mb << 20

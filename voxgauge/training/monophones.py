@@ -50,7 +50,7 @@ def train_monophones(
     features: FeatureArchive | None = None,
     gaussians_per_state: int = 16,
     iterations: int = 40,
-    memory_mb: int = 1000,
+    memory_mb: int = 700,
     checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:

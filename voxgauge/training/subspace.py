@@ -54,7 +54,7 @@ def train_sgmm(
     gaussians: int = 128,
     substates: int = 2500,
     iterations: int = 8,
-    memory_mb: int = 1000,
+    memory_mb: int = 700,
     checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:

@@ -89,7 +89,7 @@ def train_triphones(
     lda: bool = False,
     vtln: bool = False,
     sat: bool = False,
-    memory_mb: int = 1000,
+    memory_mb: int = 700,
     checkpoint: Path | None = None,
     jobs: int = 0,
 ) -> Trained:
