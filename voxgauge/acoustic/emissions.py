@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from voxgauge.acoustic.projection import Projection
-from voxgauge.arrays import Floats, Ints
+from voxgauge.arrays import Bools, Floats, Ints
 from voxgauge.features.frontend import FrontEnd
 
 
@@ -56,6 +56,10 @@ class Topology:
         places = np.arange(self.states.size).reshape(self.states.shape)
         roots[self._table] = places if self.contexts is None else places[:, None]
         return roots
+
+    def is_speech(self, states: Ints) -> Bools:
+        """Whether each state belongs to a phone other than silence."""
+        return self.roots[states] >= self.states_per_phone
 
     def between(self, lefts: np.ndarray, phones: np.ndarray, rights: np.ndarray) -> Ints:
         """Return the chains of phones that stand between these neighbours, with the positions as a last axis."""

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +34,11 @@ class ExpectedWord(NamedTuple):
     variants: tuple[Variant, ...]
     guessed: bool = False
     opens_line: bool = False
+
+
+def line_bounds(words: Sequence[ExpectedWord]) -> list[int]:
+    """Return the index at which each line starts, followed by the number of words."""
+    return [0, *(index for index in range(1, len(words)) if words[index].opens_line), len(words)]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from voxgauge.corpus.language import ExpectedWord
+from voxgauge.corpus.language import ExpectedWord, line_bounds
 from voxgauge.corpus.records import Interval
 from voxgauge.pronunciation.records import OTHER_SPEECH, REPEATED, SKIPPED, Attempt, PhoneScore
 
@@ -51,8 +51,7 @@ def settle(
 
     settled, time = Settled([], []), takes[0][0].start
     starts = [*(take[0].start for take in takes), float("inf")]
-    opens = [0, *(index for index in range(1, len(words)) if words[index].opens_line), len(words)]
-    for line in itertools.starmap(range, itertools.pairwise(opens)):
+    for line in itertools.starmap(range, itertools.pairwise(line_bounds(words))):
         for item, said in _items(line, passes):
             sure, possible = [attempt(one, item, time) for one in said or [{}]], list[Attempt]()
             time = sure[-1].end

@@ -10,15 +10,10 @@ BAND = 2048
 """Transcripts of up to this many nodes, about 120 words, are searched exactly."""
 
 
-def force(
-    grammar: Grammar, emissions: Emissions, frames: Floats, all_log_likelihoods: Floats | None = None
-) -> tuple[Graph, Path]:
-    """Return the graph and its best path. Pass every state's log-likelihoods if they are already known."""
+def force(grammar: Grammar, emissions: Emissions, frames: Floats) -> tuple[Graph, Path]:
+    """Return the graph and its best path."""
     graph = compile_grammar(grammar, emissions.topology)
-    if all_log_likelihoods is None:
-        log_likelihoods = emissions.log_likelihoods(frames, graph.states)
-    else:
-        log_likelihoods = all_log_likelihoods.take(graph.states, axis=1)
+    log_likelihoods = emissions.log_likelihoods(frames, graph.states)
     if (path := viterbi(graph, log_likelihoods, band=BAND)) is None:
         raise too_short(len(frames) * emissions.front_end.frame_shift)
     return graph, path

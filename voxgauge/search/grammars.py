@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.arrays import Floats, Ints
-from voxgauge.corpus.language import ExpectedWord
+from voxgauge.corpus.language import ExpectedWord, line_bounds
 from voxgauge.search.graph import Grammar
 
 _PAUSE, _NO_PAUSE = math.log(0.3), math.log(0.7)
@@ -92,7 +92,7 @@ def transcript_grammar(words: Sequence[ExpectedWord], liberties: Liberties | Non
 def _jumps(words: Sequence[ExpectedWord], liberties: Liberties) -> Iterator[tuple[int, int, float, bool]]:
     """Yield the gap that a reader leaves, the word that comes next, the cost, and whether it needs a pause."""
     count = len(words)
-    lines = [0, *(index for index in range(1, count) if words[index].opens_line), count]
+    lines = line_bounds(words)
     for gap in range(count + 1):
         line = bisect.bisect_left(lines, gap)
         limit = min((word for word in liberties.needed if word >= gap), default=count)

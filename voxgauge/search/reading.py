@@ -13,7 +13,7 @@ import numpy as np
 
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.arrays import Bools, Floats, Ints
-from voxgauge.corpus.language import ExpectedWord
+from voxgauge.corpus.language import ExpectedWord, line_bounds
 from voxgauge.search.forced import BAND
 from voxgauge.search.grammars import OTHER, Liberties, transcript_grammar
 from voxgauge.search.graph import compile_grammar
@@ -127,7 +127,7 @@ def _doubted(
     """Take back each departure that may only be a way to avoid a badly said word."""
     bounds, count, speech = reading.bounds.tolist(), len(words), audible & (reading.states < 0)
     needed, no_other, no_repeat = set(liberties.needed), set(liberties.no_other), set(liberties.no_repeat)
-    lines = {0, count, *(index for index, word in enumerate(words) if word.opens_line)}
+    lines = set(line_bounds(words))
     edges = [Take(-1, 0, 0), *reading.takes, Take(count, len(bounds) - 1, len(bounds) - 1)]
     gaps = [(bounds[before.last], bounds[after.first]) for before, after in itertools.pairwise(edges)]
     heard = [int(speech[start:end].sum()) for start, end in gaps]

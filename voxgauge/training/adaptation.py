@@ -43,7 +43,7 @@ def adapt_emissions(band: Band, speech: Sequence[Heard], method: Method, *, jobs
     features = np.concatenate([projected(heard.frames, model.projection)[heard.states >= 0] for heard in speech])
     states = np.concatenate([heard.states[heard.states >= 0] for heard in speech])
     if method == "fmllr":
-        spoken = model.topology.roots[states] >= model.topology.states_per_phone
+        spoken = model.topology.is_speech(states)
         affine = (fmllr_prior(model) + TransformSums.for_fmllr(model, features[spoken], states[spoken])).solve()
         return replace(model, projection=(model.projection or Projection.identity(features.shape[1])).then(affine))
     for step in method.split("+"):

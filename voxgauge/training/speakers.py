@@ -31,7 +31,7 @@ def best_warp(model: GaussianMixtures, speech: Iterable[tuple[Audio, Ints]]) -> 
     totals: Doubles = -_WARP_PRIOR * np.log(np.array(WARPS) / front_end.warp) ** 2
     frames = 0
     for audio, states in speech:
-        used = (states >= 0) & (model.topology.roots[states] >= model.topology.states_per_phone)
+        used = (states >= 0) & model.topology.is_speech(states)
         audio = replace(audio, samples=audio.at(front_end.sample_rate), rate=front_end.sample_rate)
         for index, warp in enumerate(WARPS):
             features = projected(warped(front_end, warp)(audio), model.projection)[used]

@@ -112,7 +112,7 @@ def train_sgmm(
 
 def _sample(batch: Batch, topology: Topology, step: int) -> Floats:
     """Most silence is left out, so that it does not take a third of the Gaussians."""
-    speech = topology.roots[batch.states] >= topology.states_per_phone
+    speech = topology.is_speech(batch.states)
     return batch.frames[speech | (np.arange(len(speech)) % 5 == 0)][::step]
 
 

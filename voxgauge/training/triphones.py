@@ -130,7 +130,7 @@ def _lda(data: TrainingSet, seen: _Features, topology: Topology) -> Projection:
 
     def count(batch: Batch) -> ClassSums:
         frames, states = np.concatenate([seen(example.utterance) for example in batch.examples]), batch.states
-        speech = topology.roots[states] >= topology.states_per_phone
+        speech = topology.is_speech(states)
         return ClassSums.of(frames[speech], states[speech], len(topology.all_states))
 
     return spliced.then(data.sum(count).lda(LDA_DIMENSION))
@@ -150,7 +150,7 @@ def _warps(data: TrainingSet, model: GaussianMixtures) -> dict[str | None, float
 def _fmllr(data: TrainingSet, model: GaussianMixtures) -> dict[str | None, Doubles]:
     def count(batch: Batch) -> dict[str | None, TransformSums]:
         frames, states = batch.frames, batch.states
-        speech = model.topology.roots[states] >= model.topology.states_per_phone
+        speech = model.topology.is_speech(states)
         speakers = [example.utterance.speaker for example in batch.examples]
         lengths = [len(example.aligned.states) for example in batch.examples]
         masks = {
