@@ -16,6 +16,7 @@ def align(
     source: o.Inputs,
     out: o.Out = None,
     model: o.ModelName = "english",
+    encoder: o.EncoderFolder = None,
     lexicon: o.LexiconFile = None,
     accent: o.Accent = None,
     text: o.Text = None,
@@ -39,6 +40,9 @@ def align(
     corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
     corpus = o.sharded(corpus, shard)
     outcomes = align_corpus(
-        corpus, load_model(model, lexicon=lexicon, accent=accent), features=o.open_features(features), jobs=jobs
+        corpus,
+        load_model(model, lexicon=lexicon, accent=accent, encoder=encoder),
+        features=o.open_features(features),
+        jobs=jobs,
     )
     o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share, ctm_tier.value)))

@@ -20,6 +20,7 @@ def scores(
         list[str] | None, typer.Option(help="May be repeated. Default: score, posterior and gop.")
     ] = None,
     top_rating: o.TopRating = 2.0,
+    top_grade: o.TopGrade = 10.0,
     wrong_below: Annotated[
         float | None, typer.Option(help="A lower mark is an error. Default: half the top.")
     ] = None,
@@ -34,7 +35,7 @@ def scores(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Correlation, squared error and equal error rate against raters."""
-    from voxgauge.metrics.agreement import COLUMNS, agreement_rows, read_trials
+    from voxgauge.metrics.agreement import COLUMNS, agreement_rows, grade_rows, read_trials
     from voxgauge.reports.outputs import Outputs, write_table
 
     limit = top_rating / 2 if wrong_below is None else wrong_below
@@ -43,6 +44,7 @@ def scores(
     rows = [
         row for name in trials for row in agreement_rows(name, trials[name], top=top_rating, wrong_below=limit)
     ]
+    rows += [] if sessions or column else grade_rows(table, ratings, top_grade)
     write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(ratings), str(baseline)])
     if plot is not None:
         from voxgauge.reports.plots import plot_det

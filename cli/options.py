@@ -112,6 +112,12 @@ Ratings = Annotated[
     ),
 ]
 TopRating = Annotated[float, typer.Option("--top-rating", help="The mark for a correct phone; a wrong one has 0.")]
+TopGrade = Annotated[
+    float, typer.Option("--top-grade", min=0.001, help="The best mark in word_ and utterance_ columns.")
+]
+EncoderFolder = Annotated[
+    Path | None, typer.Option("--encoder", metavar="DIR", help="Read a neural model's encoder from this folder.")
+]
 
 
 def group(help: str) -> typer.Typer:

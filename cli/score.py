@@ -46,6 +46,7 @@ def score(
     arguments: Arguments,
     out: o.Out = None,
     model: o.ModelName = "english",
+    encoder: o.EncoderFolder = None,
     word_list: o.WordList = None,
     attempt: o.Attempt = None,
     lexicon: o.LexiconFile = None,
@@ -80,8 +81,10 @@ def score(
         )
     if word_list is None and said is None and len(source) > 1 and o.is_word_list(source[-1]):
         source, word_list = source[:-1], Path(source[-1])
-    loaded, said = o.with_word_list(load_model(model, lexicon=lexicon, accent=accent), word_list, said)
+    loaded, said = o.with_word_list(
+        load_model(model, lexicon=lexicon, accent=accent, encoder=encoder), word_list, said
+    )
     corpus = load_corpus(source, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
     corpus = o.sharded(replace(corpus, files=corpus.files | {str(word_list or "")}), shard)
     outcomes = score_corpus(corpus, loaded, attempt=cast(Any, attempt), jobs=jobs)
-    o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share)))
+    o.finish(write_results(outcomes, (*COLUMNS, *loaded.grades), corpus, Outputs(out or (), overwrite, share)))

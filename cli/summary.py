@@ -26,12 +26,12 @@ def summary(
     """Sum up phone scores: consonants correct over sessions, each sound's usual error, speaking rate."""
     from voxgauge.corpus.ipa import to_ipa
     from voxgauge.pronunciation.score_tables import read_scores
-    from voxgauge.pronunciation.summaries import SUMMARIES, by_session
+    from voxgauge.pronunciation.summaries import SUMMARIES, by_session, grade_names
     from voxgauge.reports.outputs import Outputs, write_table
 
     scored, (columns, summarise) = read_scores(tables, speaker=speaker), SUMMARIES[by]
     rows = summarise(scored, to_ipa if ipa else str)
-    write_table(columns, rows, Outputs(out or (), overwrite), inputs=map(str, tables))
+    write_table((*columns, *grade_names(scored, by)), rows, Outputs(out or (), overwrite), inputs=map(str, tables))
     if plot is not None:
         from voxgauge.reports.progress_plot import plot_progress
 

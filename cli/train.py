@@ -1,5 +1,6 @@
 """`voxgauge train`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -47,6 +48,53 @@ def scorer(
         top_rating=top_rating,
         held_out=[load_model(name) for name in held_out or ()],
         mapping="book" if book else "evidence",
+        jobs=jobs,
+    )
+    o.finish_training(trained, out, overwrite)
+
+
+@app.command()
+def heads(
+    source: o.Input,
+    model: o.OldModel,
+    out: o.NewModel,
+    cache: Annotated[Path, typer.Option(metavar="DIR", help="Where the encoder's frames are kept between runs.")],
+    encoder: Annotated[
+        str, typer.Option(metavar="NAME", help="A Whisper, wav2vec2 or HuBERT model's hub name, or its folder.")
+    ] = "openai/whisper-small",
+    layer: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="May be repeated. Default: three from the middle.")
+    ] = None,
+    ratings: o.Ratings = None,
+    top_rating: o.TopRating = 2.0,
+    top_grade: o.TopGrade = 10.0,
+    alter: Annotated[bool, typer.Option(help="Also learn from errors made up by changing transcripts.")] = True,
+    steps: Annotated[int, typer.Option(min=1, help="Each learns from 41 seconds of speech.")] = 2500,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Train a neural model on a pretrained encoder, from the alignments of MODEL. It needs the neural extra."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ratings import read_grades, read_ratings
+    from voxgauge.pronunciation.head_fitting import train_heads
+
+    old = o.model_before(out, model, overwrite)
+    trained = train_heads(
+        load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands),
+        old,
+        cache,
+        encoder=encoder,
+        layers=layer or (),
+        ratings=read_ratings(ratings, top_rating) if ratings else None,
+        top_rating=top_rating,
+        grades=read_grades(ratings, top_grade) if ratings else None,
+        alter=alter,
+        steps=steps,
+        checkpoint=o.checkpoint_of(out),
         jobs=jobs,
     )
     o.finish_training(trained, out, overwrite)

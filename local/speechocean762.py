@@ -11,6 +11,8 @@ from pathlib import Path
 
 from voxgauge import Outputs, Recording, Utterance, is_audio_name, run_script, write_data_directory, write_table
 
+GRADES = ("word_accuracy", "word_stress", "utterance_accuracy", "utterance_fluency", "utterance_prosody")
+
 
 def read_pairs(path: Path) -> dict[str, str]:
     return dict(line.split(maxsplit=1) for line in path.read_text(encoding="utf-8").splitlines() if line.strip())
@@ -35,13 +37,18 @@ def main(corpus: Path, out: Path) -> None:
             speaker = speakers[name].strip()
             utterances.append(Utterance(name, recording, text, speaker, phones=phones))
             for index, word in enumerate(scores[name]["words"]):
+                grades = (
+                    word["accuracy"],
+                    word["stress"],
+                    *(scores[name][x] for x in ("accuracy", "fluency", "prosodic")),
+                )
                 for position, pair in enumerate(zip(phones[index], word["phones-accuracy"], strict=True)):
-                    ratings.append((name, speaker, index, position, *pair, groups[speaker]))
+                    ratings.append((name, speaker, index, position, *pair, groups[speaker], *grades))
         write_data_directory(utterances, out / part)
         for group in ("adults", "children") if part == "train" else ():
             write_data_directory([u for u in utterances if groups[str(u.speaker)] == group], out / group)
         columns = "utt", "speaker", "word_index", "phone_index", "phone", "rating", "age_group"
-        write_table(columns, ratings, Outputs([out / f"{part}_ratings.tsv"]))
+        write_table((*columns, *GRADES), ratings, Outputs([out / f"{part}_ratings.tsv"]))
 
 
 if __name__ == "__main__":

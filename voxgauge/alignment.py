@@ -17,6 +17,7 @@ from voxgauge.observation import Observation, observe
 from voxgauge.results import Cell, frame_times
 from voxgauge.search.forced import force
 from voxgauge.search.grammars import Liberties, transcript_grammar
+from voxgauge.search.landmarks import can_sharpen, sharpened, sharpened_reading
 from voxgauge.search.passages import not_found, passages
 from voxgauge.search.reading import follow, speech_in
 
@@ -78,9 +79,10 @@ def align_observation(
     if seen.seconds > STRICT_SECONDS:
         return _align_long(utterance, words, seen, model)
     grammar, word_indexes = transcript_grammar(words)
-    _, path = force(grammar, emissions, seen.frames)
+    _, path, log_likelihoods = force(grammar, emissions, seen.frames, all_states=can_sharpen(emissions))
     units, bounds = path.segments(emissions.topology.states_per_phone)
-    times = frame_times(bounds.tolist(), emissions.front_end.frame_shift, utterance, seen.seconds)
+    edges = sharpened(emissions, seen.frames, log_likelihoods, grammar.phones[units], bounds)
+    times = frame_times(edges.tolist(), emissions.front_end.frame_shift, utterance, seen.seconds)
     labels = (model.language.phones[phone] for phone in grammar.phones[units].tolist())
     spoken = zip(word_indexes[units].tolist(), map(Interval, times, times[1:], labels))
     aligned = (
@@ -95,7 +97,7 @@ def _align_long(utterance: Utterance, words: list[ExpectedWord], seen: Observati
     emissions, found, talk = seen.band.emissions, dict[int, AlignedWord](), list[Interval]()
     for passage in passages(words, emissions, seen.band.log_bigram, seen.frames, keep_misread=False):
 
-        def times(frames: Iterable[int], first: int = passage.first) -> list[float]:
+        def times(frames: Iterable[float], first: int = passage.first) -> list[float]:
             return frame_times(
                 (first + x for x in frames), emissions.front_end.frame_shift, utterance, seen.seconds
             )
@@ -108,7 +110,7 @@ def _align_long(utterance: Utterance, words: list[ExpectedWord], seen: Observati
             talk.append(Interval(start, end, "speech"))
         if reading:
             edges, labels = (
-                times(reading.bounds.tolist()),
+                times(sharpened_reading(emissions, passage.frames, passage.log_likelihoods, reading).tolist()),
                 [model.language.phones[p] for p in reading.phones.tolist()],
             )
             phones = list(map(Interval, edges, edges[1:], labels))

@@ -7,6 +7,7 @@ import numpy as np
 from voxgauge.alignment import Alignment, align_observation
 from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio
 from voxgauge.corpus.records import Recording, Utterance
+from voxgauge.jobs.local import sparing
 from voxgauge.model import Model, load_model
 from voxgauge.observation import observe_audio
 from voxgauge.pronunciation.records import Scores
@@ -20,6 +21,7 @@ def _utterance(text: str) -> Utterance:
     return Utterance("samples", Recording("samples", ""), text)
 
 
+@sparing(0)
 def score_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | None = None) -> Scores:
     """Score samples shaped (samples,) or (samples, channels), by default with the bundled English model."""
     return _scorer(model or _english())(
@@ -27,6 +29,7 @@ def score_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | N
     )
 
 
+@sparing(0)
 def align_samples(samples: np.ndarray, rate: int, text: str, *, model: Model | None = None) -> Alignment:
     """Align samples shaped (samples,) or (samples, channels), by default with the bundled English model."""
     model, utterance = model or _english(), _utterance(text)

@@ -1,5 +1,6 @@
 """A phone model: a language, and emissions for each band of frequencies."""
 
+import os
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.acoustic.network import Network
 from voxgauge.acoustic.neural import NeuralEmissions
 from voxgauge.acoustic.projection import Projection
+from voxgauge.acoustic.scoring_heads import ScoringHeads
 from voxgauge.acoustic.sgmm import SubspaceMixtures
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import Audio
@@ -21,10 +23,11 @@ from voxgauge.corpus.lexicon import Lexicon
 from voxgauge.corpus.transcript import check_language
 from voxgauge.errors import UsageError
 from voxgauge.features.bandwidth import bandwidth
-from voxgauge.features.frontend import describe, restore
+from voxgauge.features.encoded import Encoded
+from voxgauge.features.frontend import describe, learned_arrays, restore
 from voxgauge.model_folder import BUNDLED, arrays_of, opened_model, write_model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _EMISSIONS: dict[str, Any] = {"gmm": GaussianMixtures, "sgmm": SubspaceMixtures, "neural": NeuralEmissions}
 
@@ -37,6 +40,8 @@ class Band:
     log_bigram: Floats
     scorer: Network | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    heads: ScoringHeads | None = None
+    """On an encoder, these take the scorer's place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +57,11 @@ class Model:
             (band for band in self.bands if band.emissions.front_end.max_frequency <= reach), self.bands[-1]
         )
 
+    @property
+    def grades(self) -> tuple[str, ...]:
+        """The names of its scores for whole words and utterances, if it gives any."""
+        return tuple({name: None for band in self.bands if band.heads for name in band.heads.grades})
+
     def with_bands_of(self, other: "Model") -> "Model":
         if other.language.phones != self.language.phones:
             raise UsageError("the two models have different phones.", "Train both with the same lexicon.")
@@ -66,13 +76,32 @@ def mixtures_of(band: Band) -> GaussianMixtures:
 
 
 def load_model(
-    name: str | Path = "english", *, lexicon: str | Path | None = None, accent: str | None = None
+    name: str | Path = "english",
+    *,
+    lexicon: str | Path | None = None,
+    accent: str | None = None,
+    encoder: str | Path | None = None,
 ) -> Model:
-    """Load a bundled model by its name, or any model by its folder. `lexicon` overrides its pronunciations."""
+    """Load a bundled model by its name, or any model by its folder. `lexicon` overrides its pronunciations.
+
+    `encoder`, or else VOXGAUGE_ENCODER, is a folder to read a neural model's encoder from, in place of the hub.
+    """
     with opened_model(name, "phones", FORMAT_VERSION) as stored:
         model = _read(*stored)
+    if folder := encoder or os.environ.get("VOXGAUGE_ENCODER"):
+        model = replace(
+            model, bands=tuple(_with_encoder_in(os.path.abspath(folder), band) for band in model.bands)
+        )
     language = model.language if lexicon is None else model.language.with_lexicon(lexicon)
     return replace(model, language=language if accent is None else language.with_accent(accent))
+
+
+def _with_encoder_in(folder: str, band: Band) -> Band:
+    emissions = band.emissions
+    if not (isinstance(emissions, NeuralEmissions) and isinstance(front_end := emissions.front_end, Encoded)):
+        return band
+    front_end = replace(front_end, encoder=replace(front_end.encoder, folder=folder))
+    return replace(band, emissions=replace(emissions, front_end=front_end))
 
 
 def load_language(source: str | Path, *, code: str | None = None) -> Language:
@@ -102,9 +131,14 @@ def _read(description: dict[str, Any], file: h5py.File) -> Model:
         kind, parameters = _EMISSIONS[band["emissions"]], dict[str, Any](arrays_of(group["emissions"]))
         if "projection" in group:
             parameters["projection"] = Projection(group["projection/matrix"][()], group["projection/splice"][()])
-        emissions = getattr(kind, "from_arrays", kind)(restore(band["front_end"]), topology, **parameters)
+        front_end = restore(band["front_end"], group.get("front_end", {}))
+        emissions = getattr(kind, "from_arrays", kind)(front_end, topology, **parameters)
         scorer = Network.from_arrays(arrays_of(group["scorer"])) if "scorer" in group else None
-        bands.append(Band(emissions, log_bigram, scorer, band["settings"]))
+        heads = None
+        if "heads" in group:
+            members = {name: arrays_of(member) for name, member in group["heads"].items()}
+            heads = ScoringHeads.from_arrays(members, tuple(band["grades"]))
+        bands.append(Band(emissions, log_bigram, scorer, band["settings"], heads))
     if not bands:
         raise ValueError("it has no band")
     return Model(language, tuple(bands))
@@ -120,15 +154,19 @@ def save_model(model: Model, folder: str | Path, *, overwrite: bool = False) -> 
             "graphone_text": language.letter_to_sound.text.astype(np.uint16),
         }
     }
-    bands = []
+    bands: list[dict[str, Any]] = []
     for index, band in enumerate(model.bands):
         emissions = band.emissions
         groups[f"band{index}"] = {"log_bigram": band.log_bigram}
         groups[f"band{index}/topology"] = {k: v for k, v in asdict(emissions.topology).items() if v is not None}
         groups[f"band{index}/projection"] = emissions.projection.arrays() if emissions.projection else {}
+        groups[f"band{index}/front_end"] = learned_arrays(emissions.front_end)
         groups[f"band{index}/emissions"] = emissions.arrays()
         groups[f"band{index}/scorer"] = band.scorer.arrays() if band.scorer else {}
         kind = next(name for name, kind in _EMISSIONS.items() if type(emissions) is kind)
         bands.append({"emissions": kind, "front_end": describe(emissions.front_end), "settings": band.settings})
+        if band.heads:
+            groups |= {f"band{index}/heads/{name}": arrays for name, arrays in band.heads.arrays().items()}
+            bands[-1]["grades"] = band.heads.grades
     description = {"language": language.code, "phones": language.phones, "bands": bands}
     write_model(folder, "phones", FORMAT_VERSION, description, groups, overwrite=overwrite)

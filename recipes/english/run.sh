@@ -8,6 +8,7 @@
 # shellcheck source=utils/recipe.sh
 source "$(dirname "$0")/../../utils/recipe.sh"
 source "$root/steps/train_band.sh"
+source "$root/steps/evaluate_known_errors.sh"
 source "$root/steps/evaluate_phones.sh"
 source "$root/steps/evaluate_scores.sh"
 cmudict=english options=(cmudict)
@@ -41,12 +42,6 @@ if stage 4 "Test on speakers that it has not heard"; then
   evaluate_phones "$ocean/test" "$work/final" "$exp" bigram
   tables=("speechocean762: agreement with the experts" "$exp/agreement.md")
   tables+=("speechocean762: phone error rate" "$exp/bigram.md")
-  [[ ! -d $corpus/timit_sample ]] || import_corpus timit "$corpus/timit_sample" "$data/timit"
-  [[ ! -d $corpus/fsdd ]] || import_corpus fsdd "$corpus/fsdd" "$data/fsdd"
-  for native in timit/all an4/test fsdd/all; do
-    [[ -d $data/$native ]] || continue
-    batch evaluate known-errors "$data/$native" --model "$work/final" --out "$exp/known_${native%/*}.md"
-    tables+=("${native%/*}: known errors" "$exp/known_${native%/*}.md")
-  done
+  evaluate_known_errors "$corpus" "$data" "$work/final" "$exp"
   write_results english "${tables[@]}"
 fi

@@ -83,7 +83,11 @@ def perturb(audio: Audio, random: Random) -> Audio:
     samples, rate = audio.samples.astype(np.float64), audio.rate
     if random.random() < 0.5:
         samples = soxr.resample(samples, rate * random.uniform(0.9, 1.12), rate)
-    samples = np.pad(samples, random.integers(rate // 3, size=2))
+    return distort(np.pad(samples, random.integers(rate // 3, size=2)), rate, random)
+
+
+def distort(samples: np.ndarray, rate: int, random: Random) -> Audio:
+    """Another room, microphone and noise, with every sound where it was. `samples` may be overwritten."""
     if random.random() < 0.4:
         samples = in_a_room(samples, rate, random)
     if random.random() < 0.6:

@@ -6,7 +6,7 @@ of its audio. Frames whose audio has changed since are never handed out.
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,9 +18,10 @@ from voxgauge.corpus.hdf5 import new_hdf5
 from voxgauge.corpus.ownership import new_file
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import UsageError
-from voxgauge.features.frontend import FrontEnd, describe, restore
+from voxgauge.features.encoded import Encoded
+from voxgauge.features.frontend import FrontEnd, describe, learned_arrays, restore
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _ROWS_PER_CHUNK = 1024
 _REMAKE = "Make them again with 'voxgauge features compute'."
 
@@ -47,19 +48,23 @@ def shard_path(folder: Path, shard: tuple[int, int]) -> Path:
     return folder / f"features.{shard[0]}of{shard[1]}.h5"
 
 
+def _type_of(front_end: FrontEnd) -> str:
+    return "f2" if isinstance(front_end, Encoded) else "f4"
+
+
 def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *, overwrite: bool = False) -> None:
     index, rows = {}, 0
     waiting: list[Floats] = []
     with new_file(path, overwrite=overwrite) as draft, new_hdf5(draft) as (file, check):
-        width = front_end.dimension
+        width, kind = front_end.dimension, _type_of(front_end)
         frames = file.create_dataset(
-            "frames", (0, width), "f4", maxshape=(None, width), chunks=(_ROWS_PER_CHUNK, width)
+            "frames", (0, width), kind, maxshape=(None, width), chunks=(_ROWS_PER_CHUNK, width)
         )
 
         def flush() -> None:
             first = len(frames)
             frames.resize(rows, axis=0)
-            frames[first:] = np.concatenate([np.empty((0, width), np.float32), *waiting])
+            frames[first:] = np.concatenate([np.empty((0, width), kind), *waiting])
             waiting.clear()
             check()
 
@@ -71,6 +76,7 @@ def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *,
                 flush()
         flush()
         file["index"] = np.frombuffer(json.dumps(index).encode(), np.uint8)
+        file.update(learned_arrays(front_end))
         file.attrs.update(format_version=FORMAT_VERSION, front_end=json.dumps(describe(front_end)))
 
 
@@ -87,8 +93,8 @@ class FeatureArchive:
                 file = h5py.File(path, "r", rdcc_nbytes=0, locking=False)
                 if file.attrs["format_version"] > FORMAT_VERSION:
                     raise UsageError(f"{path} was written by a newer voxgauge.", "Upgrade voxgauge.")
-                front_end, frames = restore(json.loads(file.attrs["front_end"])), file["frames"]
-                if frames.shape[1:] != (front_end.dimension,) or frames.dtype != np.float32:
+                front_end, frames = restore(json.loads(file.attrs["front_end"]), file), file["frames"]
+                if frames.shape[1:] != (front_end.dimension,) or frames.dtype != _type_of(front_end):
                     raise ValueError
                 front_ends.add(front_end)
                 entries = json.loads(bytes(file["index"][:]))
@@ -105,18 +111,26 @@ class FeatureArchive:
     def __reduce__(self) -> tuple[Any, ...]:
         return FeatureArchive, (self.folder,)
 
-    def holds_just(self, path: Path, utterances: Sequence[Utterance]) -> bool:
-        """Say whether this file of the folder has current frames of these utterances, and no others."""
-        return self._stamps.get(path) == {utterance.name: audio_stamp(utterance) for utterance in utterances}
+    def holds(self, path: Path, stamps: dict[str, str]) -> bool:
+        """Say whether this file of the folder has frames of these names and stamps, and no others."""
+        return self._stamps.get(path) == stamps
 
-    def _read(self, name: str) -> Stored:
+    def stamp_of(self, name: str) -> str | None:
+        return self._index[name][-1] if name in self._index else None
+
+    def length_of(self, name: str) -> int:
+        return int(self._index[name][2] - self._index[name][1])
+
+    def read(self, name: str, start: int = 0, count: int | None = None) -> Stored:
         frames, first, last, seconds, stamp = self._index[name]
-        return Stored(name, frames[first:last], seconds, stamp)
+        return Stored(
+            name, frames[first + start : last if count is None else first + start + count], seconds, stamp
+        )
 
     def __iter__(self) -> Iterator[Stored]:
-        return map(self._read, sorted(self._index))
+        return map(self.read, sorted(self._index))
 
     def get(self, utterance: Utterance) -> Stored | None:
         """Return the utterance's features, unless they are missing or older than its audio."""
         entry = self._index.get(utterance.name)
-        return self._read(utterance.name) if entry and entry[-1] in ("", audio_stamp(utterance)) else None
+        return self.read(utterance.name) if entry and entry[-1] in ("", audio_stamp(utterance)) else None

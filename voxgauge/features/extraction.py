@@ -59,7 +59,11 @@ def store_features(
                     yield outcome
 
         path = shard_path(Path(folder), part.part[:2] if part.part else (1, 1))
-        if old and old.front_end == front_end and old.holds_just(path, part.utterances):
+        if (
+            old
+            and old.front_end == front_end
+            and old.holds(path, {u.name: audio_stamp(u) for u in part.utterances})
+        ):
             return list(part.failures)
         write_archive(path, front_end, computed(), overwrite=overwrite)
         return failures

@@ -1,11 +1,16 @@
 """What every front end offers, and how its settings are stored."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
+
+import numpy as np
 
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import Audio
 from voxgauge.errors import InputError
+from voxgauge.features.encoded import Encoded
+from voxgauge.features.encoder import Encoder
 from voxgauge.features.mfcc import Mfcc
 
 
@@ -42,9 +47,21 @@ _KINDS: dict[str, Any] = {"mfcc": Mfcc, "imported": Imported}
 
 
 def describe(front_end: Any) -> dict[str, Any]:
+    if isinstance(front_end, Encoded):
+        encoder = {key: value for key, value in asdict(front_end.encoder).items() if key != "folder"}
+        return {"kind": "encoded", **encoder, "mfcc": describe(front_end.mfcc)}
     return {"kind": next(name for name, kind in _KINDS.items() if type(front_end) is kind), **asdict(front_end)}
 
 
-def restore(description: dict[str, Any]) -> FrontEnd:
-    settings = {key: tuple(value) if isinstance(value, list) else value for key, value in description.items()}
-    return _KINDS[str(settings.pop("kind"))](**settings)
+def learned_arrays(front_end: FrontEnd) -> dict[str, np.ndarray]:
+    """What must be stored beside the description."""
+    return {"components": front_end.components.astype(np.float16)} if isinstance(front_end, Encoded) else {}
+
+
+def restore(description: dict[str, Any], arrays: Mapping[str, Any]) -> FrontEnd:
+    settings: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in description.items()}
+    if (kind := settings.pop("kind")) != "encoded":
+        return _KINDS[kind](**settings)
+    mfcc = cast(Mfcc, restore(settings.pop("mfcc"), {}))
+    encoder = Encoder(settings["name"], settings["layers"], settings["fingerprint"])
+    return Encoded(encoder, mfcc, arrays["components"][()])

@@ -7,6 +7,7 @@ same bits. Workers are threads: kernels release the GIL, and share the model and
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,6 +21,17 @@ Result = TypeVar("Result")
 
 CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 """Where heavy work goes, if not here. A number of jobs then counts its tasks."""
+SPARE_JOBS: ContextVar[int] = ContextVar("spare_jobs", default=1)
+"""The jobs that one piece may use inside itself: more than one only where it is the whole of the work."""
+
+
+@contextmanager
+def sparing(jobs: int) -> Iterator[None]:
+    token = SPARE_JOBS.set(jobs)
+    try:
+        yield
+    finally:
+        SPARE_JOBS.reset(token)
 
 
 def pieces(items: Sequence[Item], size: int) -> list[Sequence[Item]]:

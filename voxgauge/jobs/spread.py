@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import NO_ROOM, InputError, UsageError
-from voxgauge.jobs.local import CLUSTER, Item, Result, map_pieces, pieces, workers
+from voxgauge.jobs.local import CLUSTER, Item, Result, map_pieces, pieces, sparing, workers
 from voxgauge.jobs.progress import with_progress
 from voxgauge.jobs.shards import balance, split
 
@@ -69,6 +69,10 @@ def attempt(function: Callable[[Utterance], Result], utterance: Utterance) -> Re
         return Failure.of(utterance, InputError(f"unexpected {type(error).__name__}: {error}", advice))
 
 
+def nothing_to_train_on(failures: Sequence[Failure]) -> UsageError:
+    return UsageError("no utterance can be trained on.", f"The first: {[*failures, 'none'][0]}")
+
+
 def map_utterances(
     function: Callable[[Utterance], Result], corpus: Corpus, *, jobs: int = 0, label: str = "Working"
 ) -> Iterator[Result | Failure]:
@@ -78,6 +82,11 @@ def map_utterances(
     if (cluster := CLUSTER.get()) is not None:
         tasks = [task for task in split(utterances, task_count(jobs)) if task]
         yield from cluster.run(lambda utterance: attempt(function, utterance), utterances, tasks, label)
+        return
+    if len(utterances) == 1:
+        with sparing(jobs):
+            outcome = attempt(function, utterances[0])
+        yield outcome
         return
     work = pieces(utterances, min(_UTTERANCES_PER_PIECE, 1 + len(utterances) // 32))
     done = map_pieces(lambda piece: [attempt(function, utterance) for utterance in piece], work, jobs=jobs)

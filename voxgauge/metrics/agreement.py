@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.arrays import Doubles, Longs
-from voxgauge.corpus.ratings import Mark, Place, read_marks
+from voxgauge.corpus.ratings import Mark, Place, check_ratings, read_grades, read_marks
 from voxgauge.corpus.tables import read_table
 from voxgauge.errors import UsageError
 from voxgauge.metrics.bootstrap import with_interval
@@ -80,8 +80,7 @@ def read_trials(
 ) -> dict[str, Trials]:
     """Pair each column of scores with the ratings. `baseline` holds the training speakers' ratings."""
     marks = read_marks(ratings, group=group)
-    if any(not 0 <= mark.value <= top for mark in marks.values()):
-        raise UsageError(f"{ratings} has ratings outside 0 to {top:g}.", "Give the best mark with --top-rating.")
+    check_ratings(marks, top, source=str(ratings))
     columns = columns or list(read_table(scores, dict.fromkeys(_KINDS_OF_SCORE, ()), required=["score"]).positions)
     trials = {column: pair_up(read_marks(scores, column), marks) for column in columns}
     if baseline is not None:
@@ -107,6 +106,17 @@ def agreement_rows(name: str, trials: Trials, *, top: float, wrong_below: float)
         for group, part in groups.items()
         for key, figure in _figures(name, part, top, wrong_below).items()
     ]
+
+
+def grade_rows(scores: Path, ratings: Path, top: float) -> list[tuple[Cell, ...]]:
+    """The correlation of each grade that both tables have, over words or over utterances."""
+    ours, rows = read_grades(scores), list[tuple[Cell, ...]]()
+    for name, marks in read_grades(ratings, top).items() if ours else ():
+        if len(units := [unit for unit in marks if unit in ours.get(name, ())]) > 1:
+            a, b = np.array([(ours[name][unit].value, marks[unit].value) for unit in units]).T
+            figure = with_interval(lambda i: correlation(a[i], b[i]), [marks[unit].speaker for unit in units])  # noqa: B023
+            rows.append((name, len(units), len(marks) - len(units), "correlation", *figure, None))
+    return rows
 
 
 def _figures(name: str, trials: Trials, top: float, wrong_below: float) -> dict[str, Callable[[Longs], float]]:

@@ -21,6 +21,7 @@ from voxgauge.errors import InputError
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.model import Model
+from voxgauge.observation import observe_audio
 from voxgauge.pronunciation.scoring import Scorer
 from voxgauge.results import Cell
 
@@ -30,6 +31,7 @@ _FIGURES = (
     "substitutions flagged",
     "additions flagged",
     "close substitutions flagged",
+    "swapped pairs flagged",
     "heard is right, of flagged substitutions",
     "untouched phones flagged",
     "phones flagged with no change",
@@ -71,6 +73,18 @@ class Changer:
         changes = [change for change in changes if change.phones in self._real] or changes
         return changes[random.integers(len(changes))] if changes else None
 
+    def swaps(
+        self, words: Sequence[ExpectedWord], said: Sequence[tuple[int, ...]]
+    ) -> list[tuple[int, int, tuple[int, ...]]]:
+        """Each way to exchange two neighbours, as in "aks" for "ask". No training makes up this kind."""
+        return [
+            (index, at, phones)
+            for index, own in enumerate(said)
+            for at in range(len(own) - 1 if len(own) > 2 else 0)
+            if (phones := (*own[:at], own[at + 1], own[at], *own[at + 2 :]))
+            not in {variant.phones for variant in words[index].variants}
+        ]
+
     def _changes(self, kind: str, word: int, said: Sequence[tuple[int, ...]]) -> Iterator[Change]:
         own = said[word]
         around = (said[word - 1][-1] if word else 0, *own, said[word + 1][0] if word + 1 < len(said) else 0)
@@ -87,12 +101,13 @@ class Changer:
 def known_error_rows(
     corpus: Corpus, model: Model, *, jobs: int = 0
 ) -> tuple[list[tuple[Cell, ...]], list[Failure]]:
-    """The corpus must be correct speech. Each recording gets two changes of each kind, one at a time."""
+    """The corpus must be correct speech. A recording gets two changes of each kind and a swap, one by one."""
     language, scorer, changer = model.language, Scorer(model), Changer(model.language)
 
     def trials(utterance: Utterance) -> tuple[str, dict[str, list[bool]]]:
         audio, words, random = read_audio(utterance), language.expected_words(utterance), seeded_by(utterance.name)
-        right, found = scorer(utterance, audio), defaultdict[str, list[bool]](list)
+        seen, found = observe_audio(audio, model, utterance.text), defaultdict[str, list[bool]](list)
+        right = scorer(utterance, audio, words, seen)
         said = [tuple(language.phone_index(phone.phone) for phone in word) for word in right.words]
         found["phones flagged with no change"] = [phone.verdict != "correct" for phone in right.phones]
         for kind in ("substitution", "addition", "close") * 2:
@@ -101,7 +116,7 @@ def known_error_rows(
             changed = list(words)
             changed[change.word] = words[change.word]._replace(variants=(Variant(change.phones),))
             with suppress(InputError):  # an added phone may not fit
-                rows = {(p.word_index, p.phone_index): p for p in scorer(utterance, audio, changed).phones}
+                rows = {(p.word_index, p.phone_index): p for p in scorer(utterance, audio, changed, seen).phones}
                 row = rows.pop(change[:2])
                 flagged = row.verdict != "correct"
                 if kind == "close":
@@ -117,9 +132,14 @@ def known_error_rows(
         others = (corpus.utterances[k] for k in random.integers(len(corpus.utterances), size=50))
         for other in (other for other in others if other.text != utterance.text):
             with suppress(InputError):  # one that is too long is refused, which would be too easy a win
-                wrong = scorer(utterance, audio, language.expected_words(other))
+                wrong = scorer(utterance, audio, language.expected_words(other), seen)
                 found["right transcript beats another"].append(right.mean > wrong.mean)
                 break
+        if swaps := changer.swaps(words, said):
+            index, at, phones = swaps[random.integers(len(swaps))]
+            changed = [*words[:index], words[index]._replace(variants=(Variant(phones),)), *words[index + 1 :]]
+            pair = scorer(utterance, audio, changed, seen).words[index][at : at + 2]
+            found["swapped pairs flagged"].append(any(phone.verdict != "correct" for phone in pair))
         return utterance.speaker or "", found
 
     outcomes = list(map_utterances(trials, corpus, jobs=jobs, label="Changing phones"))

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Floats, Ints
 from voxgauge.corpus.language import ExpectedWord
+from voxgauge.features.encoded import Encoded
 from voxgauge.kernels.cache import kernel
 from voxgauge.model import Band
 from voxgauge.pronunciation.slots import SlotContest
@@ -54,6 +55,8 @@ class Evidence(NamedTuple):
     """`rivals` again, with each neighbour that is more plainly wrong taken as what was heard instead."""
     margins: Ints
     """The frames to the nearer end of the recording."""
+    embeddings: Floats
+    """(expected phones, components): the mean of an encoder's frames. Without an encoder there are no columns."""
 
     def split(self, word_indexes: Sequence[int]) -> list["Evidence"]:
         """Cut before each of these words, of which the first is 0."""
@@ -112,9 +115,12 @@ class Listener:
         for start, end in reading.others:
             others[np.searchsorted(starts[:-1], start)] += end - start
         margins = np.minimum(starts, bounds[-1] - ends)
-        return Evidence(
-            takes, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others, revised, margins
-        )
+        embeddings: np.ndarray = np.empty((len(spoken), 0), np.float32)
+        if isinstance(front_end := self._emissions.front_end, Encoded):
+            embeddings = np.add.reduceat(front_end.components_in(hearing.frames), bounds[:-1], dtype=np.float32)
+            embeddings = embeddings[spoken] / (ends - starts)[:, None].astype(np.float32)
+        measures = posteriors, gop, fit, rivals, insertions, sounds, others, revised, margins, embeddings
+        return Evidence(takes, phones, starts, ends, *measures)
 
     def _revised(self, likelihoods: Floats, reading: Reading, spoken: Ints, rivals: Doubles) -> Doubles:
         """A wrong phone hands its frames to its neighbours, which would then look wrong too."""

@@ -10,7 +10,7 @@ from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.acoustic.network import Network
 from voxgauge.arrays import Floats, logistic
 from voxgauge.corpus.preparation import fold_of, speakers_of
-from voxgauge.corpus.ratings import Mark, Place
+from voxgauge.corpus.ratings import Mark, Place, check_ratings
 from voxgauge.corpus.records import Corpus, Failure, Utterance
 from voxgauge.errors import UsageError
 from voxgauge.jobs.local import map_pieces
@@ -56,12 +56,7 @@ def train_scorer(
     `held_out`, each speaker is heard by the one of these models that was trained without them.
     """
     ratings, is_book = ratings or {}, mapping == "book"
-    if (ratings or is_book) and not {name for name, _, _ in ratings} & {u.name for u in corpus.utterances}:
-        raise UsageError("no rating names an utterance of this corpus.", "Use the utt names that pv-score prints.")
-    if any(not 0 <= mark.value <= top_rating for mark in ratings.values()) or top_rating <= 0:
-        raise UsageError(
-            f"some ratings are not between 0 and {top_rating:g}.", "Give the best mark with --top-rating."
-        )
+    check_ratings(ratings, top_rating, {u.name for u in corpus.utterances} if ratings or is_book else None)
     corpus = corpus.at_most(MAX_UTTERANCES)
     bands = []
     failures: dict[Failure, None] = {}
@@ -88,7 +83,7 @@ def train_scorer(
             "scorer_examples": len(examples.targets),
             "scorer_saw_ratings": bool(ratings),
         }
-        bands.append(replace(band, scorer=scorer, settings=band.settings | settings))
+        bands.append(replace(band, scorer=scorer, heads=None, settings=band.settings | settings))
     return Trained(replace(model, bands=tuple(bands)), list(failures))
 
 

@@ -21,6 +21,20 @@ _WORD_BUCKETS = 512
 _TELEPHONE_DOUBT = 0.8
 """Log odds in the speaker's favour, where weak sounds may be missing from the recording alone."""
 _CAPS = (-7.0, -2.0, 0.0, 0.5), (0.05, 0.42, 0.5, 1.0)
+_HEAD_CAPS = (-6.0, 0.0, 0.05), (0.35, 0.5, 1.0)
+_OWN_COMPONENTS, _SHARED_COMPONENTS = 128, 64
+
+
+def scores_and_grades(evidence: Evidence, band: Band, *, is_narrow: bool) -> Doubles:
+    """Return (phones, 1 + grades): each phone's score, and its part in each of the band's grades."""
+    if band.heads is None:
+        return scores_of(evidence, band, is_narrow=is_narrow)[:, None]
+    sound, marks = band.heads(head_inputs(evidence, is_narrow))
+    if marks is None:
+        return logistic(sound)[:, None]
+    marks = logistic(marks)
+    marks[:, 0] = _capped(marks[:, 0], np.interp(sound, *_HEAD_CAPS), evidence)
+    return marks
 
 
 def scores_of(evidence: Evidence, band: Band, *, is_narrow: bool) -> Doubles:
@@ -33,14 +47,29 @@ def scores_of(evidence: Evidence, band: Band, *, is_narrow: bool) -> Doubles:
     logits = band.scorer(inputs[:, : len(band.scorer.layers[0]) - 1]).astype(np.float64).T
     if len(logits) == 1:
         return logistic(logits[0])
-    # Raters forgive one wrong sound in good speech, and a therapist may not. So the first output, the log odds
-    # that the sound is right, caps the second, the raters' likely mark. At even odds the cap is the pass mark.
-    # A sound that beats all its rivals has none, whatever errors surround it.
+    return _capped(logistic(logits[1]), np.interp(logits[0] + _TELEPHONE_DOUBT * is_narrow, *_CAPS), evidence)
+
+
+def _capped(marks: Doubles, caps: Doubles, evidence: Evidence) -> Doubles:
+    """Raters forgive one wrong sound in good speech, and a therapist may not.
+
+    So the log odds that the sound is right cap the raters' likely mark. At even odds the cap is the pass mark. A
+    sound that beats all its rivals has none, whatever errors surround it.
+    """
     beats_rivals = evidence.revised[np.arange(len(evidence.phones)), evidence.phones] > 0.5
-    return np.minimum(
-        logistic(logits[1]),
-        np.where(beats_rivals, 1.0, np.interp(logits[0] + _TELEPHONE_DOUBT * is_narrow, *_CAPS)),
-    )
+    return np.minimum(marks, np.where(beats_rivals, 1.0, caps))
+
+
+def head_inputs(evidence: Evidence, is_narrow: bool) -> Floats:
+    """The scorer's inputs, then the phone's embedding, and the mean of those in the utterance."""
+    own = evidence.embeddings[:, :_OWN_COMPONENTS]
+    shared = np.tile(own[:, :_SHARED_COMPONENTS].mean(axis=0), (len(own), 1))
+    return np.hstack([scorer_inputs(evidence, is_narrow), own, shared])
+
+
+def embedding_columns(components: int) -> int:
+    """How many of the last `head_inputs` come from a front end with so many components."""
+    return min(components, _OWN_COMPONENTS) + min(components, _SHARED_COMPONENTS)
 
 
 def book_inputs(evidence: Evidence) -> Floats:
@@ -56,7 +85,7 @@ def book_inputs(evidence: Evidence) -> Floats:
 
 
 def scorer_inputs(evidence: Evidence, is_narrow: bool) -> Floats:
-    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others, revised, margins = (
+    words, phones, starts, ends, posteriors, gop, fit, rivals, insertions, sounds, others, revised, margins, _ = (
         evidence
     )
     places, pauses = np.arange(len(phones)), np.minimum(starts - np.append(starts[0], ends[:-1]), 100)

@@ -1,8 +1,8 @@
 """The scores of one recording."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from voxgauge.corpus.records import Interval, Utterance
@@ -69,6 +69,8 @@ class Scores:
     other_speech: tuple[Interval, ...] = ()
     inventory: tuple[str, ...] = ()
     """The model's phones."""
+    grades: Mapping[str, Mapping[int, float | None]] = field(default_factory=dict)
+    """From a neural model, 0 to 1, by word index: its own `word_` grades and the shared `utterance_` ones."""
 
     @property
     def mean(self) -> float:
@@ -79,8 +81,13 @@ class Scores:
         return [list(phones) for _, phones in itertools.groupby(self.phones, key=lambda phone: phone.word_index)]
 
     def row(self, phone: PhoneScore) -> tuple[Cell, ...]:
-        said = self.utterance
-        return said.name, *phone[:-1], said.speaker, said.session, phone.attempts
+        said, grades = self.utterance, (values[phone.word_index] for values in self.grades.values())
+        return said.name, *phone[:-1], said.speaker, said.session, phone.attempts, *grades
+
+    def grades_of(self, level: str, word_index: int | None = None) -> dict[str, float | None]:
+        """`level` is `word`, which needs the index, or `utterance`."""
+        index = self.phones[0].word_index if word_index is None else word_index
+        return {name: values[index] for name, values in self.grades.items() if name.startswith(f"{level}_")}
 
     def rows(self) -> Iterator[tuple[Cell, ...]]:
         return map(self.row, self.phones)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from voxgauge.corpus.ratings import verdict_in
+from voxgauge.corpus.ratings import grade_columns, verdict_in
 from voxgauge.corpus.records import Recording, Utterance
 from voxgauge.corpus.tables import Row, Table, read_table
 from voxgauge.errors import InputError
@@ -36,6 +36,7 @@ def read_scores(paths: Sequence[Path], *, speaker: str | None = None) -> list[Sc
     for path in paths:
         title = path.stem if distinct else str(path.with_suffix(""))
         table = read_table(path, dict.fromkeys(COLUMNS, ()), required=_REQUIRED)
+        table.positions.update(graded := grade_columns(table))
         rows = sorted(table.rows, key=lambda row: table.text(row, "utt"))
         for name, group in itertools.groupby(rows, key=lambda row: table.text(row, "utt")):
             mine = list(group)
@@ -45,7 +46,9 @@ def read_scores(paths: Sequence[Path], *, speaker: str | None = None) -> list[Sc
             session = table.text(mine[0], "session") or (title if len(paths) > 1 else None)
             utterance = Utterance(name, Recording(name, str(path)), session=session)
             utterance = replace(utterance, speaker=table.text(mine[0], "speaker") or speaker)
-            found.append(Scores(utterance, phones[-1].end - phones[0].start, tuple(phones), ()))
+            words = {int(table.number(row, "word_index") or 0): row for row in mine} if graded else {}
+            grades = {grade: {index: table.number(row, grade) for index, row in words.items()} for grade in graded}
+            found.append(Scores(utterance, phones[-1].end - phones[0].start, tuple(phones), (), grades=grades))
     if not found:
         raise InputError(f"{paths[0]} holds no scores.", "Give a table from pv-score.")
     return found

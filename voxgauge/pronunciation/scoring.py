@@ -14,14 +14,16 @@ from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model
-from voxgauge.observation import observe_audio, repetitions
+from voxgauge.observation import Observation, observe_audio, repetitions
 from voxgauge.pronunciation.attempts import Choice, settle
 from voxgauge.pronunciation.doubts import MISMATCH, NARROW, NO_SPEECH, recording_doubts
 from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
-from voxgauge.pronunciation.mapping import scores_of
+from voxgauge.pronunciation.grades import Grades
+from voxgauge.pronunciation.mapping import scores_and_grades
 from voxgauge.pronunciation.records import PASS_MARK, PhoneScore, Scores, Verdict
 from voxgauge.results import frame_times
 from voxgauge.search.grammars import Liberties
+from voxgauge.search.landmarks import sharpened_reading
 from voxgauge.search.passages import fits_one_search, not_found, passages
 from voxgauge.search.reading import speech_in
 
@@ -44,12 +46,17 @@ class Scorer:
         self._listeners = {band: Listener(band) for band in model.bands}
 
     def __call__(
-        self, utterance: Utterance, audio: Audio | None = None, expected: Sequence[ExpectedWord] = ()
+        self,
+        utterance: Utterance,
+        audio: Audio | None = None,
+        expected: Sequence[ExpectedWord] = (),
+        seen: Observation | None = None,
     ) -> Scores:
-        """`expected` stands in for the transcript."""
+        """`expected` stands in for the transcript. `seen` spares observing the audio again."""
         audio = audio or read_audio(utterance, max_seconds=MAX_LONG_SECONDS)
-        band, frames, seconds = observe_audio(audio, self._model, utterance.text)
+        band, frames, seconds = seen or observe_audio(audio, self._model, utterance.text)
         words, listener = expected or self._model.language.expected_words(utterance), self._listeners[band]
+        grades = Grades(self._model.grades, band.heads.grades if band.heads else ())
         doubts, shift = recording_doubts(audio, self._model), band.emissions.front_end.frame_shift
         del audio  # an hour of it is 230 MB
 
@@ -62,9 +69,14 @@ class Scorer:
             reading = listener.follow(hearing, [words[index] for index in indexes], liberties)
             said = [indexes[take.word] for take in reading.takes]
             evidence = listener.weigh(hearing, reading)
-            return self._takes(
-                band, evidence, words, said, lambda x: times(x + first), words_each, NARROW in doubts
-            ), reading.others
+            edges = first + sharpened_reading(band.emissions, hearing.frames, hearing.log_likelihoods, reading)
+
+            def placed(bounds: np.ndarray) -> list[float]:
+                return times(np.interp(bounds, reading.bounds, edges))
+
+            found, parts = self._takes(band, evidence, words, said, placed, words_each, NARROW in doubts)
+            grades.add(found, parts)
+            return found, reading.others
 
         def score_as(line: range, span: Interval) -> list[PhoneScore] | None:
             first, last = (round((time - utterance.start) / shift) for time in span[:2])
@@ -109,6 +121,7 @@ class Scorer:
             tuple(attempts),
             others,
             self._model.language.phones[1:],
+            grades.of(phones, is_silent=NO_SPEECH in doubts),
         )
 
     def _takes(
@@ -120,8 +133,8 @@ class Scorer:
         times: Callable[[np.ndarray], list[float]],
         words_each: int,
         is_narrow: bool,
-    ) -> list[list[PhoneScore]]:
-        """`said` gives the index of each of the evidence's words."""
+    ) -> tuple[list[list[PhoneScore]], Doubles]:
+        """Also return each phone's part in the grades. `said` gives the index of each of the evidence's words."""
         firsts = np.searchsorted(evidence.word_indexes, range(len(said)))
         pauses = evidence.starts[firsts] - evidence.ends[firsts - 1]
         goes = [
@@ -132,7 +145,8 @@ class Scorer:
             or (words[index].opens_line and pauses[k] > _ITEM_PAUSE_FRAMES)
             or index % words_each == 0
         ]
-        scores = np.concatenate([scores_of(go, band, is_narrow=is_narrow) for go in evidence.split(goes)]).round(4)
+        outputs = np.concatenate([scores_and_grades(go, band, is_narrow=is_narrow) for go in evidence.split(goes)])
+        scores = outputs[:, 0].round(4)
         judged, labels = _verdicts(evidence, scores), self._model.language.phones
         inserted = _insertions(evidence, judged)
         starts, ends, expected = times(evidence.starts), times(evidence.ends), evidence.phones.tolist()
@@ -160,7 +174,7 @@ class Scorer:
         ]
         if inserted[-1]:
             takes[-1][-1] = takes[-1][-1].noting(f"followed by an extra {labels[inserted[-1]]}")
-        return takes
+        return takes, outputs[:, 1:]
 
 
 def _verdicts(evidence: Evidence, scores: Doubles) -> list[tuple[Verdict, int]]:

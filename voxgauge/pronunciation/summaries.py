@@ -74,7 +74,13 @@ def _as_heard(phone: PhoneScore, spell: Spelling) -> list[str]:
     return [spell(label) for label in (phone.inserted, heard) if label]
 
 
+def grade_names(scored: Sequence[Scores], level: str) -> list[str]:
+    """The columns that follow the summary's own."""
+    return list({name: None for scores in scored for name in scores.grades_of(level)})
+
+
 def by_word(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    graded = grade_names(scored, "word")
     for scores in scored:
         for word in scores.words:
             expected = " ".join(spell(phone.phone) for phone in word)
@@ -88,10 +94,12 @@ def by_word(scored: Sequence[Scores], spell: Spelling) -> Rows:
                 expected,
                 None if note else heard,
                 note,
+                *map(({} if note else scores.grades_of("word", word[0].word_index)).get, graded),
             )
 
 
 def by_utterance(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    graded = grade_names(scored, "utterance")
     for scores in scored:
         said = [phone for phone in scores.phones if phone.verdict != "deleted"]
         gaps = (round(after[0].start - word[-1].end, 3) for word, after in zip(scores.words, scores.words[1:]))
@@ -108,7 +116,8 @@ def by_utterance(scored: Sequence[Scores], spell: Spelling) -> Rows:
             if said and not any(p.attempts for p in scores.phones)
             else (None,) * 4
         )
-        yield *_who(scores), _mean(scores.phones), *_consonants(scores.phones)[:3], *timing, doubt
+        grades = map(scores.grades_of("utterance").get, graded)
+        yield *_who(scores), _mean(scores.phones), *_consonants(scores.phones)[:3], *timing, doubt, *grades
 
 
 def _by_speaker(scored: Sequence[Scores], *, sessions: bool) -> list[tuple[str, str | None, list[Scores]]]:

@@ -17,7 +17,7 @@ from voxgauge.errors import InputError, UsageError
 from voxgauge.features.contours import Prosody, measure_prosody
 from voxgauge.features.pitch import FRAME_SHIFT
 from voxgauge.jobs.local import map_pieces
-from voxgauge.jobs.spread import map_utterances
+from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
 from voxgauge.prosody.bootstrapping import bootstrap_phrases
 from voxgauge.prosody.candidates import Calibration, Candidates, fit_calibration
 from voxgauge.prosody.detector import BoundaryDetector, fit_boundary_network
@@ -49,7 +49,7 @@ def _examples(
     outcomes = list(map_utterances(load, sample, jobs=jobs, label="Loading"))
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if len(failures) == len(outcomes):
-        raise UsageError("no utterance can be trained on.", f"The first: {[*failures, 'none'][0]}")
+        raise nothing_to_train_on(failures)
     return [outcome for outcome in outcomes if isinstance(outcome, _Example)], failures
 
 

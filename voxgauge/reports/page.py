@@ -55,7 +55,7 @@ def page(
     """Yield a function that adds a result. `failures` is read at the end, so it may grow meanwhile."""
     section = template("recording.html")
     recordings, speakers, sessions = _Codes("Recording"), _Codes("Speaker"), _Codes("Session")
-    inventory: list[str] = []
+    inventory, columns = list[str](), list(COLUMNS)
     entries: list[_Entry] = []
     audio_seconds, left_out = 0.0, 0
 
@@ -80,7 +80,7 @@ def page(
         contours = contour_paths(result.prosody) if isinstance(result, Analysis) else None
         shown: dict[str, object] = {"scores": scores, "tiers": tiers, "media": media, "contours": contours}
         if scores:
-            inventory[:] = scores.inventory
+            inventory[:], columns[:] = scores.inventory, (*COLUMNS, *scores.grades)
             if share:
                 session = utterance.session and sessions[utterance.session]
                 coded = replace(utterance, name=entry.name, speaker=entry.speaker or None, session=session)
@@ -96,7 +96,7 @@ def page(
             share=share,
             left_out=left_out,
             pass_mark=PASS_MARK,
-            settings={"columns": COLUMNS, "phones": inventory, "editable": not share, "skipped": SKIPPED},
+            settings={"columns": columns, "phones": inventory, "editable": not share, "skipped": SKIPPED},
             version=__version__,
         )
         head, tail = whole.split(_SECTIONS)

@@ -10,13 +10,18 @@ BAND = 2048
 """Transcripts of up to this many nodes, about 120 words, are searched exactly."""
 
 
-def force(grammar: Grammar, emissions: Emissions, frames: Floats) -> tuple[Graph, Path]:
-    """Return the graph and its best path."""
+def force(
+    grammar: Grammar, emissions: Emissions, frames: Floats, *, all_states: bool = False
+) -> tuple[Graph, Path, Floats]:
+    """Return the graph, its best path, and the log-likelihoods of the graph's states, or of all."""
     graph = compile_grammar(grammar, emissions.topology)
-    log_likelihoods = emissions.log_likelihoods(frames, graph.states)
-    if (path := viterbi(graph, log_likelihoods, band=BAND)) is None:
+    log_likelihoods = emissions.log_likelihoods(
+        frames, emissions.topology.all_states if all_states else graph.states
+    )
+    own = log_likelihoods.take(graph.states, axis=1) if all_states else log_likelihoods
+    if (path := viterbi(graph, own, band=BAND)) is None:
         raise too_short(len(frames) * emissions.front_end.frame_shift)
-    return graph, path
+    return graph, path, log_likelihoods
 
 
 def too_short(seconds: float) -> InputError:

@@ -14,8 +14,8 @@ from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.arrays import Bools, Floats, Ints
 from voxgauge.corpus.language import ExpectedWord, Language
 from voxgauge.corpus.records import Corpus, Failure, Utterance
-from voxgauge.errors import InputError, UsageError
-from voxgauge.jobs.spread import map_utterances, on_cluster, spread, task_count
+from voxgauge.errors import InputError
+from voxgauge.jobs.spread import map_utterances, nothing_to_train_on, on_cluster, spread, task_count
 from voxgauge.search.forced import force
 from voxgauge.search.grammars import transcript_grammar
 from voxgauge.search.graph import Grammar
@@ -34,7 +34,7 @@ class Aligned(NamedTuple):
 
     @classmethod
     def by(cls, model: Emissions, grammar: Grammar, frames: Floats) -> "Aligned":
-        graph, path = force(grammar, model, frames)
+        graph, path, _ = force(grammar, model, frames)
         return cls(graph.states.take(graph.columns).take(path.nodes), path.moved)
 
     def phones(self, topology: Topology) -> tuple[Ints, Bools]:
@@ -159,7 +159,7 @@ class TrainingSet:
         if waiting:
             close_batch()
         if not data.batches:
-            raise UsageError("no utterance can be trained on.", f"The first: {[*data.failures, 'none'][0]}")
+            raise nothing_to_train_on(data.failures)
         return data
 
     @classmethod

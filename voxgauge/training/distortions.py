@@ -59,7 +59,7 @@ class Distorter:
     def example(self, random: Random) -> tuple[Floats, Ints]:
         if random.random() < 0.02:
             powers = self._sounds[random.integers(len(self._sounds))].copy()
-            return self._front_end.from_powers(powers), _silence(powers.shape[1])
+            return self._front_end.from_powers(powers), silence_labels(powers.shape[1])
         powers, labels = self._cut(random)
         tempo = np.exp(random.uniform(-0.35, 0.2))
         at = np.arange(0, len(labels) - 1, tempo, dtype=np.float32)
@@ -93,7 +93,7 @@ class Distorter:
         if random.random() < 0.3:  # recorders and synthesisers pad with zeros
             before, after = random.integers(3, 15, 2)
             powers = np.pad(powers, [(0, 0), (before, after)])
-            labels = np.concatenate([_silence(before), labels, _silence(after)])
+            labels = np.concatenate([silence_labels(before), labels, silence_labels(after)])
         return powers, labels
 
     def _distorted(self, powers: Floats, random: Random) -> Floats:
@@ -121,7 +121,7 @@ class Distorter:
         return powers
 
 
-def _silence(count: int) -> Ints:
+def silence_labels(count: int) -> Ints:
     return (3 * np.arange(count) // count).astype(np.int32)
 
 

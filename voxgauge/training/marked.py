@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from voxgauge.acoustic.emissions import Emissions
 from voxgauge.arrays import Floats, Ints
 from voxgauge.corpus.language import Language
@@ -16,11 +18,24 @@ from voxgauge.search.reading import follow
 _SLACK_SECONDS = 0.15
 
 
+class Said(NamedTuple):
+    """One saying of a word."""
+
+    word: int
+    phones: Ints
+    bounds: Ints
+    """The frames where its phones start, and where the last one ends."""
+
+
 class Marked(NamedTuple):
     states: Ints
     """Each frame's state, or -1 in a wrong phone and in other speech."""
-    words: Ints
-    """(words, 2): the frames where each starts and ends."""
+    words: list[Said]
+
+    @property
+    def edges(self) -> Ints:
+        """(words, 2): the frames where each starts and ends."""
+        return np.array([word.bounds[[0, -1]] for word in self.words])
 
 
 def align_marked(
@@ -47,4 +62,4 @@ def align_marked(
         for position, segment in enumerate(range(first, last)):
             if not is_own or not correct.get((utterance.name, word, position), True):
                 states[bounds[segment] : bounds[segment + 1]] = -1
-    return Marked(states, bounds[[take[1:] for take in reading.takes]])
+    return Marked(states, [Said(word, reading.phones[a:b], bounds[a : b + 1]) for word, a, b in reading.takes])

@@ -12,6 +12,7 @@ from voxgauge.corpus.language import ExpectedWord, Language
 from voxgauge.corpus.records import Corpus
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.archive import FeatureArchive
+from voxgauge.features.encoded import Encoded
 from voxgauge.features.extraction import features_of, fit_front_end
 from voxgauge.training.batches import Aligned, TrainingSet
 from voxgauge.training.checkpoint import Checkpoint
@@ -59,6 +60,8 @@ def train_monophones(
         advice = f"Use 1 to {MAX_GAUSSIANS_PER_STATE} Gaussians a state, and at least 4 iterations."
         raise UsageError("the training settings are out of range.", advice)
     front_end = features.front_end if features else fit_front_end(corpus, jobs=jobs)
+    if isinstance(front_end, Encoded):
+        raise UsageError("mixtures cannot be trained on an encoder's frames.", "Use 'voxgauge train heads'.")
     data = TrainingSet.of(
         corpus,
         language,

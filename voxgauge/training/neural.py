@@ -10,7 +10,7 @@ from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.neural import FRAMES_PER_ROW, NeuralEmissions, log_softmax
 from voxgauge.arrays import Floats, Ints
-from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.preparation import fold_of, speakers_of
 from voxgauge.corpus.ratings import Place
 from voxgauge.corpus.records import Corpus, Failure, Utterance
@@ -18,17 +18,17 @@ from voxgauge.errors import UsageError
 from voxgauge.features.extraction import fit_front_end
 from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.local import map_pieces
-from voxgauge.jobs.spread import map_utterances
+from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
 from voxgauge.model import Band, Model
 from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.descent import Lesson, descend
 from voxgauge.training.distortions import IGNORED, Clip, Distorter
-from voxgauge.training.marked import align_marked
+from voxgauge.training.marked import Marked, align_marked
 from voxgauge.training.mixtures import Trained
 
 MAX_HOURS = 12.0
 """The samples stay in memory, at 115 MB an hour. Of a longer corpus, a random part is used."""
-_CEPSTRA = 20
+CEPSTRA = 20
 _DILATIONS = (1, 1, 1, 1, 1, 1, 2)
 FRAMES_PER_LESSON, _LESSONS_PER_STEP, _ROWS = 2048, 2, 256
 _FRAMES_FOR_PRIORS = 200_000
@@ -55,7 +55,7 @@ def train_neural(
         )
         if not 1 <= hold_out[0] <= hold_out[1] or not corpus.utterances:
             raise UsageError(f"fold {hold_out[0]}/{hold_out[1]} cannot be held out.", "It needs more speakers.")
-    front_end = fit_front_end(corpus, Mfcc(cepstra=_CEPSTRA), jobs=jobs)
+    front_end = fit_front_end(corpus, Mfcc(cepstra=CEPSTRA), jobs=jobs)
     clips, failures = aligned_clips(corpus, model, front_end, correct or {}, jobs)
     distorter, band = Distorter(clips, front_end), model.bands[0]
     topology = replace(
@@ -75,7 +75,8 @@ def train_neural(
     network = descend(
         network, groups, steps=steps, rate=_RATE, decay=_DECAY, orthogonal=True, checkpoint=kept, jobs=jobs
     )
-    emissions = NeuralEmissions(front_end, topology, network, _log_priors(distorter, classes))
+    log_priors = log_priors_of(distorter.frames(_FRAMES_FOR_PRIORS, np.random.default_rng(0))[1], classes)
+    emissions = NeuralEmissions(front_end, topology, network, log_priors)
     hours = sum(len(clip.labels) for clip in clips) * front_end.frame_shift / 3600
     settings = {
         "steps": steps,
@@ -87,9 +88,8 @@ def train_neural(
     return Trained(Model(model.language, (Band(emissions, band.log_bigram, settings=settings),)), failures)
 
 
-def _log_priors(distorter: Distorter, classes: int) -> Floats:
+def log_priors_of(labels: Ints, classes: int) -> Floats:
     """Of the states as the network meets them, which is not as the corpus has them."""
-    labels = distorter.frames(_FRAMES_FOR_PRIORS, np.random.default_rng(0))[1]
     counts = np.bincount(labels[labels != IGNORED], minlength=classes) + 20.0
     log_priors = np.log(counts / counts.sum()).astype(np.float32)
     # Silence is so common that its own prior would push the edges of words into the pauses.
@@ -97,18 +97,22 @@ def _log_priors(distorter: Distorter, classes: int) -> Floats:
     return log_priors
 
 
+def labelled(utterance: Utterance, audio: Audio, model: Model, correct: Mapping[Place, bool]) -> Marked:
+    """Its states are `phone * 3 + position`, or `IGNORED`."""
+    emissions = model.band_for(audio).emissions
+    if emissions.front_end.frame_shift != Mfcc.frame_shift:
+        raise UsageError("the model's frames are not 10 ms apart.", "Give a model from 'voxgauge train mono'.")
+    marked = align_marked(utterance, model.language, emissions, emissions.front_end(audio), correct)
+    return marked._replace(states=np.where(marked.states < 0, IGNORED, emissions.topology.roots[marked.states]))
+
+
 def aligned_clips(
     corpus: Corpus, model: Model, front_end: Mfcc, correct: Mapping[Place, bool], jobs: int
 ) -> tuple[list[Clip], list[Failure]]:
-    if model.bands[0].emissions.front_end.frame_shift != front_end.frame_shift:
-        raise UsageError("the model's frames are not 10 ms apart.", "Give a model from 'voxgauge train mono'.")
-
     def clip(utterance: Utterance) -> Clip:
         audio = read_audio(utterance)
-        emissions, samples = model.band_for(audio).emissions, audio.at(front_end.sample_rate)
-        marked = align_marked(utterance, model.language, emissions, emissions.front_end(audio), correct)
-        labels = np.where(marked.states < 0, IGNORED, emissions.topology.roots[marked.states])
-        return Clip((samples / np.abs(samples).max()).astype(np.float16), labels, marked.words)
+        marked, samples = labelled(utterance, audio, model, correct), audio.at(front_end.sample_rate)
+        return Clip((samples / np.abs(samples).max()).astype(np.float16), marked.states, marked.edges)
 
     order = np.random.default_rng(0).permutation(len(corpus.utterances))
     shuffled = replace(corpus, utterances=tuple(corpus.utterances[index] for index in order))
@@ -121,7 +125,7 @@ def aligned_clips(
         if (room := room - len(outcome.samples)) < 0:
             break
     if not clips:
-        raise UsageError("no utterance can be trained on.", f"The first: {[*failures, 'none'][0]}")
+        raise nothing_to_train_on(failures)
     return clips, failures
 
 

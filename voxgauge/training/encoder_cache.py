@@ -1,0 +1,137 @@
+"""The encoded frames of a corpus and its excerpts, stored once, so that heads train without the encoder.
+
+The cache is a feature archive. Each file holds a few hundred utterances, so a killed run loses little.
+"""
+
+import logging
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voxgauge.arrays import Floats
+from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.ownership import is_ours
+from voxgauge.corpus.ratings import Place
+from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.errors import InputError, UsageError
+from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp, shard_path, write_archive
+from voxgauge.features.encoded import Encoded
+from voxgauge.features.encoder import RATE, Encoder
+from voxgauge.features.extraction import fit_front_end
+from voxgauge.features.mfcc import Mfcc
+from voxgauge.jobs.local import pieces
+from voxgauge.jobs.progress import with_progress
+from voxgauge.jobs.spread import map_utterances, nothing_to_train_on, spread
+from voxgauge.model import Model
+from voxgauge.training.distortions import IGNORED
+from voxgauge.training.excerpts import Excerpt, excerpts_of
+from voxgauge.training.marked import Marked
+from voxgauge.training.neural import CEPSTRA, labelled
+
+log = logging.getLogger(__name__)
+
+COMPONENTS = 512
+_UTTERANCES_PER_FILE, _UTTERANCES_FOR_COMPONENTS, _SECONDS_FOR_COMPONENTS = 100, 200, 5
+
+
+class Source(NamedTuple):
+    """An utterance to learn from."""
+
+    utterance: Utterance
+    speech: Marked
+    excerpts: list[Excerpt]
+
+    def key(self, index: int) -> str:
+        return f"{self.utterance.name} {index}" if index else self.utterance.name
+
+    def stamps(self) -> dict[str, str]:
+        stamp = audio_stamp(self.utterance)
+        made = (zlib.crc32(repr((x.sources.tolist(), x.seed, x.speed)).encode()) for x in self.excerpts)
+        return {self.key(index): f"{stamp} {how}" if index else stamp for index, how in enumerate(made)}
+
+
+class Cache(NamedTuple):
+    archive: FeatureArchive
+    sources: list[Source]
+    failures: list[Failure]
+
+    def frames(self, source: Source, index: int) -> Floats:
+        return self.archive.read(source.key(index)).frames
+
+
+def fill_cache(
+    corpus: Corpus, aligner: Model, encoder: Encoder, folder: Path, correct: Mapping[Place, bool], jobs: int = 0
+) -> Cache:
+    """Encode whatever the folder lacks. `aligner` gives the labels, and says where excerpts are cut."""
+
+    def source_of(utterance: Utterance) -> Source:
+        speech = labelled(utterance, read_audio(utterance), aligner, {})
+        excerpts = list(
+            excerpts_of(utterance.name, speech)
+        )  # before the ratings, so that new ones need no new cache
+        for word, _, bounds in speech.words:
+            for position, span in enumerate(zip(bounds, bounds[1:])):
+                if not correct.get((utterance.name, word, position), True):
+                    speech.states[slice(*span)] = IGNORED
+        return Source(utterance, speech, excerpts)
+
+    outcomes = list(map_utterances(source_of, corpus, jobs=jobs, label="Aligning"))
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    if not (sources := [outcome for outcome in outcomes if not isinstance(outcome, Failure)]):
+        raise nothing_to_train_on(failures)
+    old = None
+    with suppress(UsageError):
+        old = FeatureArchive(folder)
+    if old and isinstance(old.front_end, Encoded) and old.front_end.encoder == encoder:
+        front_end = replace(old.front_end, encoder=encoder)
+    elif any(folder.glob("features.*of*.h5")):
+        raise UsageError(
+            f"{folder} holds other features than this encoder's.", "Give another folder with --cache."
+        )
+    else:
+        front_end = _fitted(Corpus(tuple(source.utterance for source in sources)), encoder, jobs)
+
+    def entries(source: Source) -> Iterator[Stored]:
+        samples = read_audio(source.utterance).at(RATE)
+        for (key, stamp), excerpt in zip(source.stamps().items(), source.excerpts):
+            if old and old.stamp_of(key) == stamp:
+                yield old.read(key)
+                continue
+            with suppress(InputError):  # a cut may be digital silence
+                audio = excerpt.audio(samples)
+                yield Stored(key, front_end(audio), audio.seconds, stamp)
+                continue
+            yield Stored(key, np.empty((0, front_end.dimension), np.float16), 0.0, stamp)
+
+    def write(task: tuple[Path, Sequence[Source]]) -> None:
+        write_archive(task[0], front_end, (entry for source in task[1] for entry in entries(source)))
+
+    groups = pieces(sources, _UTTERANCES_PER_FILE)
+    files = {shard_path(folder, (number, len(groups))): group for number, group in enumerate(groups, 1)}
+    stale = [
+        (path, group)
+        for path, group in files.items()
+        if not (old and old.holds(path, {key: x for source in group for key, x in source.stamps().items()}))
+    ]
+    list(with_progress(spread(write, stale, jobs=jobs) if stale else (), len(stale), "Encoding"))
+    for path in folder.glob("features.*of*.h5"):
+        if path not in files and is_ours(path):
+            path.unlink()
+    archive = FeatureArchive(folder)
+    archive.front_end = front_end
+    return Cache(archive, sources, failures)
+
+
+def _fitted(corpus: Corpus, encoder: Encoder, jobs: int) -> Encoded:
+    def rows(utterance: Utterance) -> Floats:
+        audio = read_audio(utterance)
+        return np.concatenate(list(encoder.rows(audio.at(RATE)[: _SECONDS_FOR_COMPONENTS * RATE])))
+
+    mfcc = fit_front_end(corpus, Mfcc(cepstra=CEPSTRA), jobs=jobs)
+    sample = map_utterances(rows, corpus.at_most(_UTTERANCES_FOR_COMPONENTS), jobs=jobs, label="Components")
+    return Encoded.fitted(encoder, mfcc, (x for x in sample if not isinstance(x, Failure)), COMPONENTS)
