@@ -6,14 +6,23 @@ from typing import Annotated, Any, cast
 import typer
 from voxgauge.cli import options as o
 
-Method = StrEnum("Method", {name: name for name in ("mllr", "map", "mllr+map", "fmllr", "vtln")})  # type: ignore[misc]
+from voxgauge.errors import UsageError
+
+_FOR_RECOGNITION = ("si-map", "sdb-map", "bi-map")
+Method = StrEnum("Method", {x: x for x in ("mllr", "map", "mllr+map", "fmllr", "vtln", *_FOR_RECOGNITION)})  # type: ignore[misc]
 
 
 def adapt(
     source: o.Inputs,
     out: o.ModelOut,
-    model: o.ModelName = "english",
-    method: Annotated[Method, typer.Option(help="mllr suits a speaker, and mllr+map a task.")] = Method["mllr"],
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="Default: english, or english-gmm for the -map methods."),
+    ] = None,
+    method: Annotated[
+        Method,
+        typer.Option(help="To score, mllr suits a speaker and mllr+map a task. To recognise a speaker, bi-map."),
+    ] = Method["mllr"],
     ratings: o.Ratings = None,
     top_rating: o.TopRating = 2.0,
     trust_transcripts: Annotated[
@@ -31,16 +40,27 @@ def adapt(
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
-    """Adapt a model to a speaker or a task. Only phones that were said correctly are learned from."""
+    """Adapt a model to a speaker or a task. For scoring, only phones that were said correctly are learned from."""
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.ratings import read_correct, read_starts
     from voxgauge.pronunciation.adapting import adapt_model
 
     if word_list is None and len(source) > 1 and o.is_word_list(source[-1]):
         source, word_list = source[:-1], source[-1]
+    model = model or ("english-gmm" if method in _FOR_RECOGNITION else "english")
     old, text = o.with_word_list(o.model_before(out, model, overwrite, lexicon, accent), word_list, text)
+    corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
+    if method in _FOR_RECOGNITION:
+        from voxgauge.words.adapting import adapt_to_speaker
+        from voxgauge.words.examples import with_words
+
+        if ratings or attempt:
+            raise UsageError(f"{method} learns every word as it was said.", "Leave --ratings and --attempt out.")
+        return o.finish_training(
+            adapt_to_speaker(with_words(corpus, source), old, method=method.value, jobs=jobs), out, overwrite
+        )
     trained = adapt_model(
-        load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands),
+        corpus,
         old,
         method=method.value,
         correct=read_correct(ratings, top_rating) if ratings else None,
@@ -49,4 +69,4 @@ def adapt(
         trust_transcripts=trust_transcripts,
         jobs=jobs,
     )
-    o.finish_training(trained, out, overwrite)
+    return o.finish_training(trained, out, overwrite)

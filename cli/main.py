@@ -25,6 +25,7 @@ from voxgauge.cli import (
     score,
     summary,
     train,
+    words,
 )
 from voxgauge.cli.options import group
 
@@ -39,7 +40,7 @@ app.command("adapt")(adapt.adapt)
 app.command("compare")(compare.compare)
 app.command("merge")(merge.merge)
 app.command("decode")(decode.decode)
-for _module in phones, onsets, prosody, data, features, train, evaluate, recipe:
+for _module in phones, onsets, prosody, words, data, features, train, evaluate, recipe:
     app.add_typer(_module.app, name=_module.__name__.rpartition(".")[2])
 
 

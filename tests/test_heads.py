@@ -36,7 +36,7 @@ def test_heads_train_on_any_encoder_from_a_cache_and_grade_what_was_rated(comman
         fluency = 9 if "cori" in row["utt"] else 2
         lines.append(f"{row['utt']},{row['word_index']},{row['phone_index']},2,{len(row['word']) % 10},{fluency}")
     (tmp_path / "ratings.csv").write_text("\n".join(lines))
-    options = "--cache", "cache", "--encoder", "encoder", "--ratings", "ratings.csv", "--steps", 90
+    options = "--cache", "cache", "--encoder", "encoder", "--ratings", "ratings.csv", "--steps", 200
     assert command("train", "heads", "data", "english", "mine", *options).status == 0
     assert str(tmp_path) not in (tmp_path / "mine/model.json").read_text()
 

@@ -18,6 +18,7 @@ _MODULES = {
     "decoding": ["Transcription", "decode_corpus"],
     "errors": ["InputError", "UsageError", "VoxgaugeError"],
     "jobs.spread": ["running_on", "spread"],
+    "metrics.bootstrap": ["with_interval"],
     "model": ["Model", "load_language", "load_model", "save_model"],
     "onset.in_memory": ["find_onset"],
     "onset.marking": ["Onset", "mark_trials"],
@@ -36,6 +37,10 @@ _MODULES = {
     "scripts": ["run_script"],
     "search.ngram": ["read_arpa"],
     "training.monophones": ["train_monophones"],
+    "words.adapting": ["adapt_to_speaker"],
+    "words.model": ["WordModel", "load_word_model", "save_word_model"],
+    "words.recognition": ["RecognizedWord", "recognize_samples", "recognize_words"],
+    "words.training": ["train_words"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

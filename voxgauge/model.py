@@ -92,6 +92,9 @@ def load_model(
         model = replace(
             model, bands=tuple(_with_encoder_in(os.path.abspath(folder), band) for band in model.bands)
         )
+    for front_end in (band.emissions.front_end for band in model.bands):
+        if isinstance(front_end, Encoded):  # now, so that a missing encoder stops a batch before it begins
+            front_end.encoder.open()
     language = model.language if lexicon is None else model.language.with_lexicon(lexicon)
     return replace(model, language=language if accent is None else language.with_accent(accent))
 

@@ -6,7 +6,7 @@ runs no code. Neither holds a path or a speaker's name.
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,13 @@ def _description(folder: Path) -> dict[str, Any]:
     return dict(json.loads((folder / "model.json").read_bytes()))
 
 
+def kind_of(folder: str | Path) -> str | None:
+    """Return None if no model can be read there."""
+    with suppress(OSError, KeyError, ValueError, TypeError):
+        return str(_description(Path(folder))["kind"])
+    return None
+
+
 @contextmanager
 def opened_model(name: str | Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], h5py.File]]:
     """Open a bundled model by its name, or any by its folder. What goes wrong in reading it is called damage."""
@@ -31,7 +38,8 @@ def opened_model(name: str | Path, kind: str, version: int) -> Iterator[tuple[di
     bundled = {path.name.removesuffix(f"-{kind}"): path for path in folders if _description(path)["kind"] == kind}
     folder = bundled.get(name, Path(name)) if isinstance(name, str) else name
     if not (folder / "model.json").is_file():
-        advice = f"Give a folder that holds model.json, such as a recipe's final, or one of: {', '.join(bundled)}."
+        advice = "Give a folder that holds model.json, such as a recipe's final"
+        advice += f", or one of: {', '.join(bundled)}." if bundled else "."
         raise UsageError(f"there is no model at {name}.", advice)
     try:
         description = _description(folder)

@@ -22,8 +22,10 @@ if stage 0 "Import the corpora, and decode their training speakers once"; then
   batch data augment "$data/librispeech" "$data/an4/train" "$ocean/train" --clean-share 1 --out "$data/train"
 fi
 
-if stage 1 "Train monophones, for their alignments"; then
+if stage 1 "Train monophones, for their alignments and as english-gmm"; then
   train_band "$train" "$cmudict" "$exp" 7600 --language en --gaussians-per-state 8
+  train_band "$train" "$cmudict" "$exp/telephone" 3700 --language en --gaussians-per-state 8
+  voxgauge train join "$exp/mono" "$exp/telephone/mono" "$exp/gmm"
 fi
 
 if stage 2 "Train the network, and two more that have each heard half the speakers"; then

@@ -16,12 +16,33 @@ _MLLR_PRIOR_FRAMES = 1000.0
 _CLASSES = 6
 
 
-def map_means(model: GaussianMixtures, sums: Doubles) -> GaussianMixtures:
-    """While speech is scarce the prior is stronger: a few Gaussians that have moved would beat all the rest."""
+def map_means(model: GaussianMixtures, sums: Doubles, prior_frames: float | None = None) -> GaussianMixtures:
+    """By default the prior is stronger while speech is scarce: a few Gaussians that moved would beat the rest."""
     enough = _MAP_ENOUGH_FRAMES * np.count_nonzero(model.weights)
-    prior_frames = _MAP_PRIOR_FRAMES * (1 + (enough / sums[:, :, -1].sum()) ** 2)
+    prior_frames = prior_frames or _MAP_PRIOR_FRAMES * (1 + (enough / sums[:, :, -1].sum()) ** 2)
     means = (prior_frames * model.means + sums[:, :, : model.means.shape[2]]) / (prior_frames + sums[:, :, -1:])
     return replace(model, means=means.astype(np.float32))
+
+
+def interpolated(model: GaussianMixtures, background: GaussianMixtures, weight: float) -> GaussianMixtures:
+    """Move every speech state's parameters towards the one state of `background`, and at weight 1 copy it.
+
+    Gaussians are paired one to one, the nearest together. One with no partner only gains or loses weight.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    weights, means, variances = (array.copy() for array in model.arrays().values())
+    shares, centres, spreads = (array[0, background.weights[0] > 0] for array in background.arrays().values())
+    for state in np.flatnonzero(model.topology.is_speech(model.topology.all_states)) if weight else ():
+        is_used = model.weights[state] > 0
+        costs = ((means[state, :, None] - centres) ** 2 / spreads).sum(axis=2)
+        ours, theirs = linear_sum_assignment(np.where(is_used[:, None], costs, 1e9))
+        pull = np.where(is_used[ours], weight, 1.0)[:, None]
+        means[state, ours] += pull * (centres[theirs] - means[state, ours])
+        variances[state, ours] += pull * (spreads[theirs] - variances[state, ours])
+        weights[state] *= 1 - weight
+        weights[state, ours] += weight * shares[theirs]
+    return replace(model, weights=weights, means=means, variances=variances)
 
 
 def mllr_means(

@@ -41,6 +41,9 @@ class NeuralEmissions:
     def projection(self) -> None:
         return None
 
+    def posteriors(self, frames: Floats) -> Floats:
+        return np.exp(self.log_likelihoods(frames, self.topology.all_states) / _SHARPNESS + self.log_priors)
+
     def log_likelihoods(self, frames: Floats, states: Ints) -> Floats:
         count = -(-len(frames) // FRAMES_PER_ROW)
         rows = frames.take(np.arange(count * FRAMES_PER_ROW), axis=0, mode="clip").reshape(count, -1)

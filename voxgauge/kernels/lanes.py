@@ -87,6 +87,19 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+    return _lanes(_lanes, _lanes), build
+
+
+@intrinsic
+def sqrt(_: Any, x: Any) -> Any:
+    return _lanes(_lanes), lambda context, builder, signature, args: _call(builder, "sqrt", *args)
+
+
+@intrinsic
 def _floor(_: Any, x: Any) -> Any:
     return _lanes(_lanes), lambda context, builder, signature, args: _call(builder, "floor", *args)
 

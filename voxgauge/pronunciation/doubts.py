@@ -17,16 +17,20 @@ _MIN_BLOCKS = 8
 _CLIPPED_SHARE = 0.01
 
 
-def recording_doubts(audio: Audio, model: Model) -> list[str]:
+def is_steady(audio: Audio) -> bool:
     samples, size = audio.samples, round(_BLOCK_SECONDS * audio.rate)
     # The first difference takes out rumble, which would make steady noise look as if it rose and fell.
     whole = samples[: len(samples) // size * size].reshape(-1, size)
     changes = (np.diff(blocks) for blocks in np.array_split(whole, 1 + len(whole) // 10_000))
     powers = np.sort(np.concatenate([np.einsum("bs,bs->b", blocks, blocks) for blocks in changes]))
     powers = powers[powers > 0]  # recorders pad with zeros
-    if len(powers) >= _MIN_BLOCKS and powers[-2] < powers[1 + len(powers) // 20] * 10 ** (_STEADY_DB / 10):
+    return len(powers) >= _MIN_BLOCKS and powers[-2] < powers[1 + len(powers) // 20] * 10 ** (_STEADY_DB / 10)
+
+
+def recording_doubts(audio: Audio, model: Model) -> list[str]:
+    if is_steady(audio):
         return [NO_SPEECH]
-    doubts = []
+    samples, doubts = audio.samples, []
     if bandwidth(audio) < model.bands[0].emissions.front_end.max_frequency:
         doubts.append(NARROW)
     limit = 0.99 * max(samples.max(), -samples.min())

@@ -1,0 +1,122 @@
+"""`voxgauge words`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from voxgauge.cli import options as o
+
+app = o.group("Recognise isolated words of any language, from a few examples of each.")
+
+Method = StrEnum("Method", "auto dtw hmm")
+
+
+@app.command()
+def train(
+    source: o.Inputs,
+    out: Annotated[Path, typer.Argument(metavar="MODEL", help="The folder for the model.")],
+    add: Annotated[bool, typer.Option("--add", help="Keep the examples that MODEL already has.")] = False,
+    method: Annotated[
+        Method | None, typer.Option(help="By default auto: the best on these examples, in cross-validation.")
+    ] = None,
+    text: o.Text = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Learn words from one sub-folder for each, or from transcripts."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.words.examples import with_words
+    from voxgauge.words.model import load_word_model, save_word_model
+    from voxgauge.words.training import check_nothing_is_lost, train_words
+
+    check_folder_replaceable(out, overwrite=overwrite)
+    corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
+    trained = train_words(
+        with_words(corpus, source), method=method, add_to=load_word_model(out) if add else None, jobs=jobs
+    )
+    if not overwrite:
+        check_nothing_is_lost(out, trained.model)
+    save_word_model(trained.model, out, overwrite=overwrite)
+    o.finish_writing(out, trained.failures, overwrite)
+
+
+@app.command()
+def recognize(
+    source: o.Inputs,
+    model: Annotated[
+        str, typer.Option("--model", metavar="MODEL", help="From 'words train' or 'adapt', or any phone model.")
+    ],
+    out: o.Out = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="Under this confidence, a word is unknown. Default: the model's."),
+    ] = None,
+    word_list: Annotated[
+        Path | None, typer.Option("--list", metavar="TABLE", help="The words that a phone model chooses from.")
+    ] = None,
+    lexicon: o.LexiconFile = None,
+    tier: o.Tier = None,
+    share: o.Share = False,
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    shard: o.Shard = "1/1",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Say which word each recording holds, or that it is unknown."""
+    from dataclasses import replace
+
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.model import Model
+    from voxgauge.reports.outputs import Outputs, write_results
+    from voxgauge.words.recognition import COLUMNS, load_recogniser, recognize_words
+
+    loaded, listed = load_recogniser(model, lexicon=lexicon), str(word_list or "")
+    if isinstance(loaded, Model):
+        loaded, text = o.with_word_list(loaded, word_list, None)
+        listed = text or ""
+    corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier))
+    corpus = o.sharded(replace(corpus, files=corpus.files | {str(word_list or "")}), shard)
+    outcomes = recognize_words(corpus, loaded, words=listed.splitlines(), threshold=threshold, jobs=jobs)
+    o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share, "words")))
+
+
+@app.command()
+def evaluate(
+    source: o.Inputs,
+    out: o.TableOut = None,
+    test: Annotated[Path | None, typer.Option(metavar="INPUT", help="Test on these, and train on INPUT.")] = None,
+    same_speaker: Annotated[
+        bool, typer.Option("--same-speaker", help="Test each speaker on their own examples, and not on others'.")
+    ] = False,
+    plot: o.Plot = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Each method's accuracy against the examples of a word, its confusions, and its rejection of other words."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.metrics.isolated_words import COLUMNS, evaluate_words, figure_rows
+    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+    from voxgauge.words.examples import with_words
+
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
+    tests = load_corpus(test, tier=tier, pattern=pattern, run_commands=run_commands) if test else None
+    evaluation = evaluate_words(with_words(corpus, source), tests, same_speaker=same_speaker, jobs=jobs)
+    inputs = corpus.files | (tests.files if tests else set())
+    write_table(COLUMNS, figure_rows(evaluation), Outputs(out or (), overwrite), inputs=inputs)
+    if plot is not None:
+        from voxgauge.reports.words_plot import plot_words
+
+        plot_words(evaluation, plot, overwrite=overwrite)
+    report_failures(evaluation.failures, out or (), overwrite=overwrite)
+    o.finish(evaluation.failures)

@@ -1,0 +1,1 @@
+"""Recognising isolated words, from a few examples or with a phone model."""
