@@ -13,16 +13,19 @@ from voxgauge.cli import (
     adapt,
     align,
     compare,
+    coughs,
     data,
     decode,
     evaluate,
     features,
+    measure,
     merge,
     onsets,
     phones,
     prosody,
     recipe,
     score,
+    screen,
     summary,
     train,
     words,
@@ -38,9 +41,11 @@ app.command("summary")(summary.summary)
 app.command("align")(align.align)
 app.command("adapt")(adapt.adapt)
 app.command("compare")(compare.compare)
+app.command("measure")(measure.measure)
+app.command("mcadams")(measure.mcadams)
 app.command("merge")(merge.merge)
 app.command("decode")(decode.decode)
-for _module in phones, onsets, prosody, words, data, features, train, evaluate, recipe:
+for _module in phones, onsets, prosody, words, coughs, screen, data, features, train, evaluate, recipe:
     app.add_typer(_module.app, name=_module.__name__.rpartition(".")[2])
 
 

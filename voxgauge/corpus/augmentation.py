@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -108,6 +109,21 @@ def augment_corpus(
     jobs: int = 0,
     overwrite: bool = False,
 ) -> list[Failure]:
+    def changed(utterance: Utterance, audio: Audio) -> Audio:
+        random = seeded_by(utterance.name, seed)
+        return audio if random.random() < clean_share else perturb(audio, random)
+
+    return copy_corpus(corpus, folder, changed, jobs=jobs, overwrite=overwrite)
+
+
+def copy_corpus(
+    corpus: Corpus,
+    folder: Path,
+    change: Callable[[Utterance, Audio], Audio],
+    *,
+    jobs: int = 0,
+    overwrite: bool = False,
+) -> list[Failure]:
     """Write a copy of the corpus, with the same names, as `folder/audio` and the data directory `folder/data`."""
     numbers = {utterance.name: number for number, utterance in enumerate(corpus.utterances)}
     inputs = [*corpus.files, *(utterance.recording.source for utterance in corpus.utterances)]
@@ -116,8 +132,7 @@ def augment_corpus(
     with new_folder(folder / "audio", overwrite=overwrite) as draft:
 
         def copy(utterance: Utterance) -> Utterance:
-            audio, random = read_audio(utterance), seeded_by(utterance.name, seed)
-            audio = audio if random.random() < clean_share else perturb(audio, random)
+            audio = change(utterance, read_audio(utterance))
             file = f"{numbers[utterance.name]:06}.wav"
             # Through memory, because libsndfile does not say that a disk is full.
             soundfile.write(content := io.BytesIO(), np.clip(audio.samples, -1, 1), audio.rate, format="WAV")
@@ -126,6 +141,6 @@ def augment_corpus(
                 utterance, recording=Recording(utterance.name, str(folder / "audio" / file)), start=0, end=None
             )
 
-        copied = Corpus.of(map_utterances(copy, corpus, jobs=jobs, label="Augmenting"))
+        copied = Corpus.of(map_utterances(copy, corpus, jobs=jobs, label="Copying"))
     write_data_directory(copied.utterances, folder / "data", overwrite=overwrite)
     return list(copied.failures)

@@ -1,4 +1,4 @@
-"""Equal error rate and DET curves.
+"""Equal error rate, DET curves, and the area under a ROC curve.
 
 Scores are higher for better pronunciations. A trial is one phone, accepted when its score reaches the threshold.
 """
@@ -32,3 +32,13 @@ def equal_error_rate(scores: Doubles, *, is_correct: Bools) -> float:
         return np.nan
     accepts, rejects = det_curve(scores, is_correct=is_correct)
     return float(np.interp(0, accepts - rejects, accepts))
+
+
+def area_under_curve(scores: Doubles, labels: np.ndarray) -> float:
+    """`scores` is (trials, classes). Return the mean area of each class against the rest; NaN for one."""
+    areas = []
+    for label in [1] if scores.shape[1] == 2 else range(scores.shape[1]):
+        own, rest = scores[labels == label, label], np.sort(scores[labels != label, label])
+        if len(own) and len(rest):
+            areas.append((rest.searchsorted(own, "left") + rest.searchsorted(own, "right")).mean() / 2 / len(rest))
+    return sum(areas) / len(areas) if areas else np.nan

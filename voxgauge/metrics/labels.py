@@ -20,7 +20,7 @@ COLUMNS = ("figure", "trials", "value", "low", "high", "majority_class")
 _MAX_CLASSES_IN_PAIRS = 6
 
 
-def _uar(truth: np.ndarray, found: np.ndarray) -> float:
+def uar(truth: np.ndarray, found: np.ndarray) -> float:
     return float(np.mean([np.mean(found[truth == label] == label) for label in np.unique(truth)]))
 
 
@@ -40,7 +40,7 @@ def label_rows(
 
     def row(title: str, trials: np.ndarray, answers: np.ndarray, baseline: float) -> tuple[Cell, ...]:
         value = with_interval(
-            lambda i: _uar(truth[trials[i]], answers[trials[i]]), [groups.get(names[i], "") for i in trials]
+            lambda i: uar(truth[trials[i]], answers[trials[i]]), [groups.get(names[i], "") for i in trials]
         )
         return title, len(trials), *value, round(baseline, 3)
 

@@ -67,12 +67,16 @@ def _table(path: Path | None, columns: Sequence[str], overwrite: bool) -> Iterat
             yield add
 
 
+def check_tables(targets: Iterable[str | Path]) -> None:
+    for path in map(Path, targets):
+        if path.suffix.lower() not in TABLE_FORMATS:
+            raise UsageError(f"{path} is not a kind of table.", f"End its name in {', '.join(TABLE_FORMATS)}.")
+
+
 def write_table(columns: Sequence[str], rows: Rows, outputs: Outputs, *, inputs: Iterable[str] = ()) -> None:
     """Write one finished table, such as an evaluation."""
     paths, rows = [Path(target) for target in outputs.targets], list(rows)
-    for path in paths:
-        if path.suffix.lower() not in TABLE_FORMATS:
-            raise UsageError(f"{path} is not a kind of table.", f"End its name in {', '.join(TABLE_FORMATS)}.")
+    check_tables(paths)
     if not outputs.overwrite:
         check_replaceable(paths, inputs=inputs)
     for target in paths or [None]:  # type: ignore[list-item]

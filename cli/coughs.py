@@ -1,0 +1,108 @@
+"""`voxgauge coughs`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from voxgauge.cli import options as o
+
+app = o.group("Find coughs and their phases. The output is model-labelled.")
+
+MarksPath = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MARKS", help="A table with file, start and end for each cough, or a folder of TextGrids."
+    ),
+]
+
+
+@app.command()
+def detect(
+    source: o.Inputs,
+    out: o.Out = None,
+    phases: Annotated[
+        bool, typer.Option("--phases", help="Also mark inhalation, compression and other sounds.")
+    ] = False,
+    model: o.ModelName = "coughs",
+    tier: o.Tier = None,
+    share: o.Share = False,
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    shard: o.Shard = "1/1",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Say where each cough starts and ends."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.cough.detector import load_cough_model
+    from voxgauge.cough.finding import COLUMNS, detect_coughs
+    from voxgauge.reports.outputs import Outputs, write_results
+
+    corpus = o.sharded(load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier)), shard)
+    outcomes = detect_coughs(corpus, load_cough_model(model), phases=phases, jobs=jobs)
+    o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share, "coughs")))
+
+
+@app.command()
+def train(
+    source: o.Inputs,
+    marks: MarksPath,
+    out: o.ModelOut,
+    steps: Annotated[int, typer.Option(min=1, help="Each learns from 41 seconds of sound.")] = 2000,
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """Train a detector. A recording with no mark counts as holding no cough."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.ownership import check_folder_replaceable
+    from voxgauge.cough.detector import save_cough_model
+    from voxgauge.cough.marks import Marks
+    from voxgauge.cough.training import train_coughs
+
+    check_folder_replaceable(out, overwrite=overwrite)
+    corpus = load_corpus(source, run_commands=run_commands, transcripts=False)
+    detector, failures = train_coughs(
+        corpus, Marks(marks), steps=steps, checkpoint=o.checkpoint_of(out), jobs=jobs
+    )
+    save_cough_model(detector, out, overwrite=overwrite)
+    o.checkpoint_of(out).unlink(missing_ok=True)
+    o.finish_writing(out, failures, overwrite)
+
+
+@app.command()
+def evaluate(
+    source: o.Inputs,
+    marks: MarksPath,
+    out: o.TableOut = None,
+    model: o.ModelName = "coughs",
+    jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    run_commands: o.RunCommands = False,
+) -> None:
+    """The detector's frame AUC and event F1 against marks."""
+    from voxgauge.corpus.loader import load_corpus
+    from voxgauge.corpus.records import Failure
+    from voxgauge.cough.detector import load_cough_model
+    from voxgauge.cough.finding import detect_coughs
+    from voxgauge.cough.marks import Marks
+    from voxgauge.metrics.coughs import COLUMNS, cough_rows
+    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+
+    corpus, marked = load_corpus(source, run_commands=run_commands, transcripts=False), Marks(marks)
+    marked.check(corpus)
+    outcomes = list(detect_coughs(corpus, load_cough_model(model), jobs=jobs))
+    results, failures = (
+        [x for x in outcomes if not isinstance(x, Failure)],
+        [x for x in outcomes if isinstance(x, Failure)],
+    )
+    write_table(
+        COLUMNS,
+        cough_rows(results, marked) if results else [],
+        Outputs(out or (), overwrite),
+        inputs=[str(marks), *corpus.files],
+    )
+    report_failures(failures, out or (), overwrite=overwrite)
+    o.finish(failures)

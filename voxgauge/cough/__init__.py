@@ -1,0 +1,1 @@
+"""Finding coughs and their phases."""

@@ -1,0 +1,1 @@
+"""Screening studies: classifiers on measures, and the guards that keep their figures honest."""
