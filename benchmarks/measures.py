@@ -45,7 +45,7 @@ def compare(source: str, folder: Path) -> None:
         print_row(title, round(seconds / (time.process_time() - started)))
     for name in "voice", "modulation":
         cost = median_cost([BIN / "voxgauge", "measure", folder / "audio", "--set", name, "--jobs", 1])
-        print_row(f"{name}, the whole command ({cost.peak_mb:.0f} MB)", round(seconds / cost.cpu_seconds))
+        print_row(f"{name}, the whole command", round(seconds / cost.cpu_seconds))
     correlations = rank_correlations(results["voice"], results["Praat, the main voice measures"])
     print(
         "\nRank correlation with Praat:", ", ".join(f"{name} {value:.3f}" for name, value in correlations.items())

@@ -69,7 +69,7 @@ def main(source: str) -> None:
     print_header(f"Against {TEMPLATES:,} templates", "ms a word")
     for title, search in searches.items():
         print_row(title, 1000 * timed(lambda: list(map(search, queries)))[1] / len(queries))  # noqa: B023
-    print_header("Command", "CPU s", "Wall s", "Peak MB")
+    print_header("Command", "CPU s", "Wall s")
     with tempfile.TemporaryDirectory() as scratch:
         small, big, one = Path(scratch, "small"), Path(scratch, "big"), corpus.utterances[0].recording.source
         voxgauge.save_word_model(large, big)
@@ -79,7 +79,7 @@ def main(source: str) -> None:
             f"recognize {len(model.frames)}": ["recognize", source, "--model", small],
             f"recognize one, {TEMPLATES:,} templates": ["recognize", one, "--model", big],
         }.items():
-            print_row(title, *median_cost([BIN / "voxgauge", "words", *call]))
+            print_row(title, *median_cost([BIN / "voxgauge", "words", *call])[:2])
 
 
 if __name__ == "__main__":

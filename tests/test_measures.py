@@ -19,7 +19,7 @@ from voxgauge.measures.sets import SETS
 
 seeds = st.integers(0, 10_000)
 RINGING = 0.2
-"""A pulse still rings in the next cycle, which moves these measures from the pulses' own. It moves Praat's alike."""
+"""A pulse still rings in the next cycle, which moves these measures, and Praat's alike, from the pulses' own."""
 
 
 @settings(max_examples=12)

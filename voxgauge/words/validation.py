@@ -68,7 +68,7 @@ def cross_validate(
         found, distances = [], nearest(CONFIDENCE_VIEW, spared, counts)[1]
         theirs = nearest(CONFIDENCE_VIEW, spared, without)[1] if without.any() else None
         for method in methods:
-            costs = costs_of(method, *nearest(method.view, 0 * spared, counts), hmm_costs)
+            costs = costs_of(method, *nearest(method.view, spared, counts), hmm_costs)
             word, rivals = int(costs.argmin()), np.where(without > 0, costs, np.inf)
             untaught = None if theirs is None else signs_of(theirs, int(rivals.argmin()))
             trial = HeldOut(signs_of(distances, word), word == truth, untaught)
