@@ -22,6 +22,7 @@ from voxgauge.corpus.augmentation import augment_corpus
 from voxgauge.measures.sets import SETS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from infant_reference import bispectrum_reference, cry_reference, wavelet_reference
 from modulation_reference import modulation_reference
 from praat_reference import praat_measures, rank_correlations
 
@@ -33,6 +34,11 @@ def compare(source: str, folder: Path) -> None:
     programs = {name: lambda *sound, name=name: voxgauge.measure_samples(*sound, name) for name in SETS} | {
         "openSMILE eGeMAPS": smile.process_signal,
         "Praat, the main voice measures": lambda *sound: praat_measures(parselmouth.Sound(*sound)),
+        "bispectrum in plain NumPy": lambda samples, rate: bispectrum_reference(
+            soxr.resample(samples, rate, 8000)
+        ),
+        "wavelet in plain PyWavelets and SciPy": lambda x, rate: wavelet_reference(soxr.resample(x, rate, 16000)),
+        "cry in plain NumPy, with no modes": lambda x, rate: cry_reference(soxr.resample(x, rate, 16000)),
         "modulation in plain SciPy": lambda samples, rate: modulation_reference(
             soxr.resample(samples, rate, 16000)
         ),

@@ -23,6 +23,7 @@ def compute(
     max_frequency: Annotated[
         float | None, typer.Option(metavar="HZ", help="Use 3700 for 8 kHz audio. Default: 7600.")
     ] = None,
+    filterbank: o.Filterbank = None,
     tier: o.Tier = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -39,15 +40,21 @@ def compute(
     from voxgauge.reports.outputs import report_failures
     from voxgauge.reports.receipts import named_for, write_receipt
 
-    if model and max_frequency:
-        raise UsageError("a model has its own highest frequency.", "Give --model or --max-frequency, not both.")
+    if sum(map(bool, (model, max_frequency, filterbank))) > 1:
+        raise UsageError(
+            "each of these sets the front end.", "Give one of --model, --max-frequency and --filterbank."
+        )
     corpus = load_corpus(source, tier=tier, run_commands=run_commands)
     own = o.sharded(corpus, shard)
     front_end: FrontEnd
     if model:
         front_end = load_model(model).bands[0].emissions.front_end
     else:
-        front_end = fit_front_end(corpus, Mfcc(max_frequency=max_frequency or Mfcc.max_frequency), jobs=jobs)
+        front_end = fit_front_end(
+            corpus,
+            o.open_filterbank(filterbank) or Mfcc(max_frequency=max_frequency or Mfcc.max_frequency),
+            jobs=jobs,
+        )
     failures = store_features(own, folder, front_end, jobs=jobs, overwrite=overwrite)
     report_failures(failures, [named_for(folder, own.part)], overwrite=overwrite)
     if own.part:

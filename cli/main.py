@@ -18,6 +18,7 @@ from voxgauge.cli import (
     decode,
     evaluate,
     features,
+    infants,
     measure,
     merge,
     onsets,
@@ -43,6 +44,8 @@ app.command("adapt")(adapt.adapt)
 app.command("compare")(compare.compare)
 app.command("measure")(measure.measure)
 app.command("mcadams")(measure.mcadams)
+app.command("cry")(infants.cry)
+app.command("melody")(infants.melody)
 app.command("merge")(merge.merge)
 app.command("decode")(decode.decode)
 for _module in phones, onsets, prosody, words, coughs, screen, data, features, train, evaluate, recipe:

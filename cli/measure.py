@@ -10,7 +10,9 @@ from voxgauge.errors import UsageError
 
 Sets = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME", help="voice, modulation, lp, cough, mfcc or channel. May be repeated."),
+    typer.Option(
+        "--set", metavar="NAME", help="voice, modulation, lp, mfcc, cough, cry, bispectrum, wavelet or channel."
+    ),
 ]
 
 
@@ -24,6 +26,7 @@ def measure(
     intervals: Annotated[
         Path | None, typer.Option(metavar="PATH", help="A folder of those TextGrids, or a table like align's.")
     ] = None,
+    filterbank: o.Filterbank = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
@@ -44,7 +47,14 @@ def measure(
         raise UsageError("marks of phases need --set cough and --phase-tier.", "Add what is missing.")
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands, transcripts=bool(tier))
     corpus = o.sharded(corpus, shard)
-    outcomes = measure_corpus(corpus, sets, phase_tier=phase_tier, marks=Annotations(intervals), jobs=jobs)
+    outcomes = measure_corpus(
+        corpus,
+        sets,
+        phase_tier=phase_tier,
+        marks=Annotations(intervals),
+        filterbank=o.open_filterbank(filterbank),
+        jobs=jobs,
+    )
     o.finish(write_results(outcomes, ("utt", "speaker", *columns), corpus, Outputs(out or (), overwrite)))
 
 

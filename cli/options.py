@@ -16,6 +16,7 @@ from voxgauge.errors import UsageError
 if TYPE_CHECKING:
     from voxgauge.corpus.records import Corpus, Failure
     from voxgauge.features.archive import FeatureArchive
+    from voxgauge.features.mfcc import Mfcc
     from voxgauge.model import Model
     from voxgauge.training.mixtures import Trained
 
@@ -118,6 +119,10 @@ TopGrade = Annotated[
 EncoderFolder = Annotated[
     Path | None, typer.Option("--encoder", metavar="DIR", help="Read a neural model's encoder from this folder.")
 ]
+Filterbank = Annotated[
+    Path | None,
+    typer.Option("--filterbank", metavar="DIR", help="Take cepstra from these learned filters, for MFCCs."),
+]
 
 
 def group(help: str) -> typer.Typer:
@@ -164,6 +169,14 @@ def open_features(folder: Path | None) -> "FeatureArchive | None":
     from voxgauge.features.archive import FeatureArchive
 
     return FeatureArchive(folder)
+
+
+def open_filterbank(folder: Path | None) -> "Mfcc | None":
+    if folder is None:
+        return None
+    from voxgauge.training.convrbm import load_filterbank
+
+    return load_filterbank(folder)
 
 
 def finish(failures: "Sequence[Failure]") -> None:

@@ -59,9 +59,11 @@ def evaluate(
     one_per_person: OnePerPerson = False,
     metadata: Metadata = None,
     fusion: Fusion = "kernel",
+    filterbank: o.Filterbank = None,
     compare: Annotated[
         bool, typer.Option("--compare", help="Also try each set alone, and each kind of fusion.")
     ] = False,
+    each: Annotated[bool, typer.Option("--each", help="Also try each set alone.")] = False,
     by: Annotated[str | None, typer.Option(metavar="NAME", help="Also give the figures by this column.")] = None,
     across: Annotated[
         str | None, typer.Option(metavar="NAME", help="Test each value of this column on a model of the others.")
@@ -106,7 +108,9 @@ def evaluate(
         one_per_person=one_per_person,
         metadata=metadata or (),
         fusion=fusion,
+        filterbank=o.open_filterbank(filterbank),
         compare=compare,
+        each=each,
         by=by,
         across=across,
         test=test,
@@ -137,6 +141,7 @@ def train(
     one_per_person: OnePerPerson = False,
     metadata: Metadata = None,
     fusion: Fusion = "kernel",
+    filterbank: o.Filterbank = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -145,8 +150,9 @@ def train(
 ) -> None:
     """Train on everything. The model keeps what cross-validation showed, and repeats it when it is used."""
     from voxgauge.corpus.ownership import check_folder_replaceable
-    from voxgauge.screening.model import save_screening_model, train_screening
+    from voxgauge.screening.model import train_screening
     from voxgauge.screening.running import screen
+    from voxgauge.screening.storage import save_screening_model
 
     check_folder_replaceable(out, overwrite=overwrite)
     screened = screen(
@@ -158,11 +164,16 @@ def train(
         one_per_person=one_per_person,
         metadata=metadata or (),
         fusion=fusion,
+        filterbank=o.open_filterbank(filterbank),
         pattern=pattern,
         run_commands=run_commands,
         jobs=jobs,
     )
-    save_screening_model(train_screening(screened.study, screened.findings, fusion), out, overwrite=overwrite)
+    save_screening_model(
+        train_screening(screened.study, screened.findings, fusion, o.open_filterbank(filterbank)),
+        out,
+        overwrite=overwrite,
+    )
     _tell(screened)
     o.finish_writing(out, screened.study.failures, overwrite)
 
@@ -185,11 +196,18 @@ def predict(
     from voxgauge.screening import model as models
     from voxgauge.screening.findings import NO_DIAGNOSIS
     from voxgauge.screening.samples import load_samples
+    from voxgauge.screening.storage import load_screening_model
 
     check_tables(out or ())
-    loaded = models.load_screening_model(model)
+    loaded = load_screening_model(model)
     samples = load_samples(
-        source, list(loaded.sets), for_study=False, pattern=pattern, run_commands=run_commands, jobs=jobs
+        source,
+        list(loaded.sets),
+        for_study=False,
+        filterbank=loaded.filterbank,
+        pattern=pattern,
+        run_commands=run_commands,
+        jobs=jobs,
     )
     outcomes = list(models.predict(loaded, samples, pool=pool))
     rows, failures = (

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from voxgauge.cli import infants, train_acoustic, train_prosody
 from voxgauge.cli import options as o
-from voxgauge.cli import train_acoustic, train_prosody
 
-app = o.group("Train models of phones, scores, onsets, prosody and word order.")
+app = o.group("Train models of phones, scores, onsets, prosody, word order and filters.")
 
 for _command in train_acoustic.mono, train_acoustic.tri, train_acoustic.sgmm, train_acoustic.neural:
     app.command()(_command)
@@ -148,5 +148,5 @@ def onsets(
     o.finish_writing(out, failures, overwrite)
 
 
-for _command in train_prosody.boundaries, train_prosody.modality, train_prosody.ngram:
+for _command in train_prosody.boundaries, train_prosody.modality, train_prosody.ngram, infants.filterbank:
     app.command()(_command)

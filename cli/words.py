@@ -20,6 +20,7 @@ def train(
     method: Annotated[
         Method | None, typer.Option(help="By default auto: the best on these examples, in cross-validation.")
     ] = None,
+    filterbank: o.Filterbank = None,
     text: o.Text = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
@@ -38,7 +39,11 @@ def train(
     check_folder_replaceable(out, overwrite=overwrite)
     corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
     trained = train_words(
-        with_words(corpus, source), method=method, add_to=load_word_model(out) if add else None, jobs=jobs
+        with_words(corpus, source),
+        method=method,
+        add_to=load_word_model(out) if add else None,
+        filterbank=o.open_filterbank(filterbank),
+        jobs=jobs,
     )
     if not overwrite:
         check_nothing_is_lost(out, trained.model)
@@ -95,6 +100,7 @@ def evaluate(
     same_speaker: Annotated[
         bool, typer.Option("--same-speaker", help="Test each speaker on their own examples, and not on others'.")
     ] = False,
+    filterbank: o.Filterbank = None,
     plot: o.Plot = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
@@ -111,7 +117,13 @@ def evaluate(
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
     tests = load_corpus(test, tier=tier, pattern=pattern, run_commands=run_commands) if test else None
-    evaluation = evaluate_words(with_words(corpus, source), tests, same_speaker=same_speaker, jobs=jobs)
+    evaluation = evaluate_words(
+        with_words(corpus, source),
+        tests,
+        same_speaker=same_speaker,
+        filterbank=o.open_filterbank(filterbank),
+        jobs=jobs,
+    )
     inputs = corpus.files | (tests.files if tests else set())
     write_table(COLUMNS, figure_rows(evaluation), Outputs(out or (), overwrite), inputs=inputs)
     if plot is not None:

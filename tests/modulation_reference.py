@@ -16,7 +16,7 @@ def _shape(line, before, places):
 def modulation_reference(samples):
     """At 16 kHz. Return the shares in dB, the rows' descriptors and the columns'."""
     padded = np.pad(samples, (64, 192), "symmetric")
-    hertz, _, spectra = signal.stft(padded, 16000, nperseg=256, boundary=None, padded=False)
+    hertz, _, spectra = signal.stft(padded, 16000, nperseg=256, detrend="constant", boundary=None, padded=False)
     envelopes = np.abs(spectra)[:, : (len(samples) + 64) // 128]
     size = 125 * max(-(-envelopes.shape[1] // 125), 3)
     powers = np.abs(np.fft.rfft(envelopes - envelopes.mean(axis=1, keepdims=True), size)) ** 2

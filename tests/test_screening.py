@@ -202,3 +202,21 @@ def test_a_model_predicts_the_same_from_recordings_and_from_their_measures(comma
         "screen", "evaluate", table, "--one-per-person", "--set", "voice", "--changed", "changed/data"
     )
     assert float(changed.rows[0]["auc"]) > 0.8
+
+
+def test_labels_are_matched_with_care_and_a_speaker_stays_whole_under_either_naming(tmp_path):
+    people, random = np.repeat(np.arange(14), 2), np.random.default_rng(0)
+    names = [f"{'ab'[k % 2]}/{person}" for k, person in enumerate(people)]
+    write_study(tmp_path / "m.tsv", random.normal(0, 1, (28, 3)), people, people, utt=names)
+    lines = ["File;Patient ID;Label;Age at recording", "0.wav;P0;dysphonia;30", "lost.wav;P99;dysphonia;30"]
+    lines += [
+        f"{name}.wav;P{k};{'no ' * (people[k] % 2)}dysphonia;{20 + k}" for k, name in enumerate(names) if k > 1
+    ]
+    (tmp_path / "l.csv").write_text("\n".join(lines))
+    study, findings, _ = voxgauge.screen(tmp_path / "m.tsv", tmp_path / "l.csv")
+    assert [x.name for x in study.failures] == ["a/0", "b/0"] and study.unmatched == ["lost"]
+    assert (
+        len(set(study.groups)) == 13
+        and study.classes[1] == "dysphonia"
+        and "Age at recording alone" in findings.baselines
+    )

@@ -119,6 +119,8 @@ def test_words_are_added_without_the_old_audio_and_never_lost_unasked(cuts, comm
     before = command("words", "recognize", "test", "--model", "model").rows
     assert np.mean([row["word"] == "unknown" for row in before if row["utt"].split("/")[0] in new]) > 0.6
     assert "would be lost" in command("words", "train", "new", "model").err
+    assert "model of words" in command("adapt", "old", "--method", "si-map", "--out", "model").err
+    assert "15 examples" in command("words", "train", write_takes(tmp_path / "more", old, [9]), "model").err
     command("words", "train", "old", "new", "whole")
     shutil.rmtree("old")
     assert command("words", "train", "new", "model", "--add").status == 0
@@ -156,6 +158,21 @@ def test_one_example_of_one_word_is_enough_and_times_lie_around_it(cuts, tmp_pat
         pytest.approx(2, abs=0.08),
         pytest.approx(2 + len(cut) / 16000, abs=0.08),
     )
+
+
+def test_long_hissing_pauses_a_noise_and_a_second_try_do_not_hide_the_word(cuts, tmp_path):
+    model = voxgauge.train_words(voxgauge.load_corpus(write_takes(tmp_path, cuts, range(3)))).model
+    random = np.random.default_rng(0)
+    for word, cut in cuts.items():
+        pause, burst = np.zeros(24000), random.normal(0, cut.std(), 5000) * np.hanning(5000)
+        for parts in [pause, cut, pause], [burst, pause, cut, pause], [cut, pause, cut]:
+            samples = soxr.resample(np.concatenate(parts), 16000, 8000)
+            found = voxgauge.recognize_samples(
+                samples + random.normal(0, cut.std() / 30, len(samples)), 8000, model
+            )
+            assert found.closest == word and found.end - found.start < len(cut) / 16000 + 0.2
+    hiss = voxgauge.recognize_samples(random.normal(0, 0.01, 8000), 8000, voxgauge.load_model(), words=list(cuts))
+    assert (hiss.word, hiss.closest) == ("unknown", None)
 
 
 def test_evaluation_needs_speakers_and_draws_its_plot(cuts, command, tmp_path):

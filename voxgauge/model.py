@@ -88,6 +88,10 @@ def load_model(
     """
     with opened_model(name, "phones", FORMAT_VERSION) as stored:
         model = _read(*stored)
+    if encoder and not any(isinstance(band.emissions.front_end, Encoded) for band in model.bands):
+        raise UsageError(
+            f"the model {name} has no encoder.", "Add --model english-neural, or leave --encoder out."
+        )
     if folder := encoder or os.environ.get("VOXGAUGE_ENCODER"):
         model = replace(
             model, bands=tuple(_with_encoder_in(os.path.abspath(folder), band) for band in model.bands)

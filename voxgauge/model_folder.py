@@ -69,6 +69,11 @@ def write_model(
     *,
     overwrite: bool = False,
 ) -> None:
+    if not overwrite and (old := kind_of(folder)) not in (None, kind):
+        raise UsageError(
+            f"{folder} holds a model of {old}, and this is one of {kind}.",
+            "Choose another folder, or pass --overwrite.",
+        )
     with new_folder(Path(folder), overwrite=overwrite) as draft:
         with new_hdf5(draft / "parameters.h5") as (file, _):
             for group, arrays in groups.items():

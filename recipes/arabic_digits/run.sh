@@ -20,3 +20,9 @@ if stage 2 "Test each method on the test speakers"; then
   batch words evaluate "$data/train" "$data/val" --test "$data/test" --out "$exp/unseen.md" --plot "$exp/unseen.png"
   write_results arabic_digits "Unseen speakers" "$exp/unseen.md"
 fi
+
+if stage 3 "Learn a filterbank from the training speakers, and test its cepstra in place of MFCCs"; then
+  batch train filterbank "$data/train" "$data/val" --out "$exp/filterbank" --plot "$exp/filters.png"
+  batch words evaluate "$data/train" "$data/val" --test "$data/test" --filterbank "$exp/filterbank" --out "$exp/learned.md"
+  write_results arabic_digits "Unseen speakers" "$exp/unseen.md" "With a learned filterbank" "$exp/learned.md"
+fi

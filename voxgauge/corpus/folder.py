@@ -37,6 +37,12 @@ def loosely(name: str) -> str:
     return composed(name).lower()
 
 
+def name_key(typed: str) -> str:
+    """The form in which a recording's name in a table is matched to an utterance's."""
+    name = typed.replace("\\", "/").removeprefix("./")
+    return loosely(os.path.splitext(name)[0] if is_audio_name(name) else name)
+
+
 def list_some(names: Sequence[str]) -> str:
     return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
-from voxgauge.arrays import Doubles, Floats, logistic
+from voxgauge.arrays import Doubles, Floats, logistic, runs_of
 from voxgauge.features.levels import HOP, RATE
 from voxgauge.model_folder import arrays_of, opened_model, write_model
 
@@ -30,10 +30,6 @@ def save_cough_model(detector: Convolutions, folder: str | Path, *, overwrite: b
 def chances_in(levels: Floats, detector: Convolutions) -> Doubles:
     """Return (2, frames): that a cough sounds, and that one begins."""
     return logistic(detector(levels).astype(np.float64)).T
-
-
-def runs_of(mask: np.ndarray) -> list[list[int]]:
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def events_in(chances: Doubles) -> list[tuple[int, int]]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxgauge.arrays import Floats
+from voxgauge.arrays import Floats, runs_of
 from voxgauge.corpus.records import Interval
-from voxgauge.cough.detector import FRAME, runs_of
+from voxgauge.cough.detector import FRAME
 from voxgauge.errors import InputError
 
 INHALATION, COMPRESSION, EXPULSION, OTHER = "inhalation", "compression", "expulsion", "other"

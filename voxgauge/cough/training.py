@@ -41,7 +41,7 @@ def _clips(utterance: Utterance, marks: Marks) -> list[_Clip]:
     random, samples, clips = seeded_by(utterance.name, 4), read_audio(utterance).at(RATE), []
     for copy in range(_COPIES):
         speed = np.exp(random.uniform(-0.2, 0.2)) if copy else 1.0
-        own, spans = soxr.resample(samples, RATE * speed, RATE), marks.of(utterance) / speed
+        own, spans = soxr.resample(samples, RATE * speed, RATE), marks.of(utterance, len(samples) / RATE) / speed
         if copy % 2:
             own = distort(own.astype(np.float64), RATE, random).samples
         if copy and random.random() < 0.3:

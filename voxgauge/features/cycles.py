@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.arrays import Doubles, Floats
+from voxgauge.arrays import Doubles, Floats, runs_of
 from voxgauge.kernels.cache import kernel
 
 _SHORTEST, _LONGEST, _WEAKEST_MATCH = 0.8, 1.25, 0.3
@@ -22,7 +22,7 @@ class Cycles(NamedTuple):
 def find_cycles(samples: Floats, periods: Doubles, hop: int) -> Cycles:
     """`periods` gives the period in each frame of `hop` samples, and 0 where it is unvoiced."""
     runs = [np.full((1, 2), np.nan)]
-    for first, last in np.flatnonzero(np.diff(periods > 0, prepend=False, append=False)).reshape(-1, 2):
+    for first, last in runs_of(periods > 0):
         middle, reach = (first + last) * hop // 2, int(periods[(first + last) // 2] / 2)
         near = samples[max(middle - reach, 0) : middle + reach]
         if len(near):

@@ -11,6 +11,7 @@ from voxgauge.corpus.audio import Audio
 from voxgauge.errors import InputError
 from voxgauge.features.encoded import Encoded
 from voxgauge.features.encoder import Encoder
+from voxgauge.features.learned import LearnedCepstra
 from voxgauge.features.mfcc import Mfcc
 
 
@@ -43,7 +44,7 @@ class Imported:
         raise InputError("the model needs imported features, and none were given for this recording.", advice)
 
 
-_KINDS: dict[str, Any] = {"mfcc": Mfcc, "imported": Imported}
+_KINDS: dict[str, Any] = {"mfcc": Mfcc, "learned": LearnedCepstra, "imported": Imported}
 
 
 def describe(front_end: Any) -> dict[str, Any]:
@@ -65,3 +66,7 @@ def restore(description: dict[str, Any], arrays: Mapping[str, Any]) -> FrontEnd:
     mfcc = cast(Mfcc, restore(settings.pop("mfcc"), {}))
     encoder = Encoder(settings["name"], settings["layers"], settings["fingerprint"])
     return Encoded(encoder, mfcc, arrays["components"][()])
+
+
+def restore_filterbank(description: dict[str, Any] | None) -> Mfcc | None:
+    return cast(Mfcc, restore(description, {})) if description else None

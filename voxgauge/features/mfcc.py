@@ -82,7 +82,10 @@ class Mfcc:
         """Return (bands, frames)."""
         if audio.seconds < 2 * self.frame_length:
             raise InputError(f"the recording lasts only {audio.seconds:.3f} s.", "Record it again.")
-        return np.ascontiguousarray(self._filterbank(audio.at(self.sample_rate)))
+        return np.ascontiguousarray(self._band_powers(audio.at(self.sample_rate)))
+
+    def _band_powers(self, samples: Floats) -> Floats:
+        return self._filterbank(samples)
 
     def raw_cepstra(self, audio: Audio) -> tuple[Floats, Floats]:
         """Return (cepstra, frames) before normalisation, and how much each frame counts as speech."""

@@ -5,8 +5,7 @@ import numpy as np
 from voxgauge.cough.detector import bundled_detector
 from voxgauge.cough.finding import coughs_in
 from voxgauge.cough.phases import COMPRESSION, EXPULSION, INHALATION, OTHER
-from voxgauge.measures.sound import Sound, deviation, mean
-from voxgauge.measures.spectral import MFCC
+from voxgauge.measures.sound import MFCC, Sound, deviation, mean
 
 _COUNTED, _TIMED, _HEARD = (
     (EXPULSION, INHALATION, OTHER),
@@ -31,7 +30,7 @@ def cough_measures(sound: Sound) -> list[float]:
     values = [len(spans[EXPULSION]), *(len(spans[kind]) / sound.audio.seconds for kind in _COUNTED)]
     values += [figure(lengths[kind]) for kind in _TIMED for figure in (mean, deviation)]
     values += [mean(lengths[kind]) / mean(lengths[EXPULSION]) for kind in _TIMED[1:]]
-    cepstra = MFCC.raw_cepstra(sound.audio)[0]
+    cepstra = sound.mfcc.raw_cepstra(sound.audio)[0]
     times = (np.arange(cepstra.shape[1]) + 0.5) * MFCC.frame_shift
     for starts, ends in (spans[kind].T for kind in _HEARD):
         values += map(

@@ -12,9 +12,10 @@ from voxgauge.corpus.intervals import Annotations
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.cough.phases import as_phases
 from voxgauge.errors import UsageError
+from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.measures import channel, cough, modulation, spectral, voice
-from voxgauge.measures.sound import Sound
+from voxgauge.measures import bispectrum, channel, cough, cry, modulation, spectral, voice, wavelet
+from voxgauge.measures.sound import MFCC, Sound
 from voxgauge.results import Cell
 
 
@@ -29,6 +30,9 @@ SETS = {
     "lp": MeasureSet(spectral.LP_COLUMNS, spectral.lp_measures),
     "cough": MeasureSet(cough.COLUMNS, cough.cough_measures),
     "mfcc": MeasureSet(spectral.MFCC_COLUMNS, spectral.mfcc_measures),
+    "cry": MeasureSet(cry.COLUMNS, cry.cry_measures),
+    "bispectrum": MeasureSet(bispectrum.COLUMNS, bispectrum.bispectrum_measures),
+    "wavelet": MeasureSet(wavelet.COLUMNS, wavelet.wavelet_measures),
     "channel": MeasureSet(channel.COLUMNS, channel.channel_measures),
 }
 _DIGITS = 6
@@ -83,6 +87,7 @@ def measure_corpus(
     *,
     phase_tier: str | None = None,
     marks: Annotations | None = None,
+    filterbank: Mfcc | None = None,
     jobs: int = 0,
 ) -> Iterator[Measures | Failure]:
     """Yield measures or a failure for every input. `phase_tier` names the user's own marks of a cough's phases."""
@@ -91,7 +96,9 @@ def measure_corpus(
     def measure(utterance: Utterance) -> Measures:
         audio = read_audio(utterance)
         phases = as_phases(marked.get(utterance, phase_tier, audio.seconds)) if phase_tier else None
-        return Measures(utterance, audio.seconds, columns, measure_sound(Sound(audio, phases), names))
+        return Measures(
+            utterance, audio.seconds, columns, measure_sound(Sound(audio, phases, filterbank or MFCC), names)
+        )
 
     return map_utterances(measure, corpus, jobs=jobs, label="Measuring")
 

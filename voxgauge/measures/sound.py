@@ -11,10 +11,11 @@ from voxgauge.corpus.audio import Audio
 from voxgauge.corpus.records import Interval
 from voxgauge.errors import InputError
 from voxgauge.features.bandwidth import bandwidth
-from voxgauge.features.mfcc import speech_level
+from voxgauge.features.mfcc import Mfcc, speech_level
 from voxgauge.features.periodicity import HOP, RATE
 from voxgauge.features.pitch import track_pitch
 
+MFCC = Mfcc()
 MIN_SECONDS = 0.1
 _SOUNDING_DB = 25.0
 
@@ -24,10 +25,11 @@ class Sound:
     audio: Audio
     phases: Sequence[Interval] | None = None
     """A cough's phases, where the user has marked them."""
+    mfcc: Mfcc = MFCC
 
     def __post_init__(self) -> None:
         heard = self.audio.samples != 0  # recorders pad with zeros
-        if not heard.any():
+        if not np.ptp(self.audio.samples):
             raise InputError("the recording is digital silence.", "Check that the microphone was on.")
         kept = self.audio.samples[heard.argmax() : len(heard) - heard[::-1].argmax()]
         if len(kept) < MIN_SECONDS * self.audio.rate:

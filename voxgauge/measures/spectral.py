@@ -4,10 +4,9 @@ import numpy as np
 
 from voxgauge.arrays import Doubles
 from voxgauge.corpus.audio import Audio
-from voxgauge.features.mfcc import Mfcc
 from voxgauge.features.periodicity import HOP, RATE
 from voxgauge.features.prediction import burg, frames_at, residuals
-from voxgauge.measures.sound import Sound, deviation, mean
+from voxgauge.measures.sound import MFCC, Sound, deviation, mean
 
 _ORDER, _LENGTH, _MOST_FRAMES = 18, 400, 3000
 _MOMENTS = ("mean", "sd", "skewness", "kurtosis")
@@ -22,7 +21,6 @@ LP_COLUMNS = (
         for over in ("mean", "sd")
     ),
 )
-MFCC = Mfcc()
 MFCC_COLUMNS = tuple(f"mfcc_{k}_{what}" for what in ("mean", "sd", "delta_sd") for k in range(MFCC.cepstra))
 
 
@@ -49,6 +47,6 @@ def _analysed(samples: np.ndarray, chosen: np.ndarray) -> tuple[Doubles, Doubles
 
 
 def mfcc_measures(sound: Sound) -> list[float]:
-    cepstra, weights = MFCC.raw_cepstra(Audio(sound.samples, RATE))
+    cepstra, weights = sound.mfcc.raw_cepstra(Audio(sound.samples, RATE))
     own, deltas = cepstra[:, weights > 0.5], np.gradient(cepstra, axis=1)[:, weights > 0.5]
     return [*map(mean, own), *map(deviation, own), *map(deviation, deltas)]

@@ -28,7 +28,10 @@ def cough_rows(results: Sequence[Coughs], marks: Marks) -> list[tuple[Cell, ...]
     """Intervals resample speakers, or recordings where speakers are not known."""
     tallies, counts = np.zeros((len(results), 2, _LEVELS)), np.zeros((len(results), 3))
     for k, result in enumerate(results):
-        marked, found = marks.of(result.utterance), np.array([x[:2] for x in result.coughs]).reshape(-1, 2)
+        marked, found = (
+            marks.of(result.utterance, result.seconds),
+            np.array([x[:2] for x in result.coughs]).reshape(-1, 2),
+        )
         odds = np.log((result.chances + 1e-8) / (1 - result.chances + 1e-8))
         levels = ((odds + 20) / 40 * _LEVELS).astype(int)
         np.add.at(tallies[k], (inside(marked, len(odds)).astype(int), levels), 1)

@@ -11,6 +11,7 @@ from voxgauge.corpus.listing import label_key
 from voxgauge.corpus.preparation import speakers_of
 from voxgauge.corpus.records import Corpus, Failure
 from voxgauge.errors import UsageError
+from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.local import map_pieces
 from voxgauge.jobs.progress import with_progress
 from voxgauge.metrics.bootstrap import with_interval
@@ -45,7 +46,12 @@ class Evaluation(NamedTuple):
 
 
 def evaluate_words(
-    corpus: Corpus, test: Corpus | None = None, *, same_speaker: bool = False, jobs: int = 0
+    corpus: Corpus,
+    test: Corpus | None = None,
+    *,
+    same_speaker: bool = False,
+    filterbank: Mfcc | None = None,
+    jobs: int = 0,
 ) -> Evaluation:
     """Test on `test`; or on each speaker, from their own other recordings or from the other speakers'."""
     if test is None and not same_speaker and any(u.speaker is None for u in corpus.utterances):
@@ -53,7 +59,7 @@ def evaluate_words(
             "Give speakers, as in --pattern '{text}/{speaker}_*'. If one person says it all, add --same-speaker."
         )
         raise UsageError("who spoke is not known, so speakers cannot be held out.", advice)
-    listener = bundled_listener()
+    listener = bundled_listener(filterbank)
     examples, failures = hear_examples(corpus, listener, jobs)
     examples.sort(key=lambda example: seeded_by(example.utterance.name).random())
     if test is not None:
@@ -64,7 +70,7 @@ def evaluate_words(
     if not (splits := [split for split in splits if all(split)]):
         advice = "Give two or more speakers, or with --same-speaker two or more recordings of each word."
         raise UsageError("there are too few recordings to hold any out.", advice)
-    most = min(max(Counter(label_key(x.word) for x in train).values()) for train, _ in splits)
+    most = max(max(Counter(label_key(x.word) for x in train).values()) for train, _ in splits)
     words = sorted({label_key(example.word) for example in examples})
     halves = [set(words[::2]), set(words[1::2])] if len(words) > 3 else []
 

@@ -42,6 +42,9 @@ class Scorer:
     def __init__(self, model: Model, attempt: Choice | None = None) -> None:
         if attempt not in (None, "first", "last"):
             raise UsageError(f"'{attempt}' is not an attempt.", "Choose first or last.")
+        if any("words" in band.settings for band in model.bands):
+            cause = "this model has learned a speaker's words as they say them, so it would pass their errors."
+            raise UsageError(cause, "To score pronunciation, adapt with --method mllr.")
         self._model, self._attempt = model, attempt
         self._listeners = {band: Listener(band) for band in model.bands}
 

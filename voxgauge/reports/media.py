@@ -30,13 +30,15 @@ def flac_base64(samples: Floats) -> str:
 
 
 @functools.cache
-def _wide_band(hop: int) -> Filterbank:
+def _spectrum(hop: int, is_narrow: bool) -> Filterbank:
+    if is_narrow:
+        return Filterbank(np.hanning(480), np.eye(513)[1:257], hop=hop, preemphasis=0.97)
     return Filterbank(np.hanning(112), np.eye(129)[1:], hop=hop, preemphasis=0.97)
 
 
-def spectrogram_base64(samples: Floats) -> str:
-    """A JPEG from 0 to 8 kHz, dark where the sound is strong."""
-    decibels = 10 * np.log10(_wide_band(48 * (1 + len(samples) // (48 * _MAX_COLUMNS)))(samples) + 1e-20)
+def spectrogram_base64(samples: Floats, *, is_narrow: bool = False) -> str:
+    """A JPEG, dark where the sound is strong: wide-band up to 8 kHz, or narrow-band up to 4."""
+    decibels = 10 * np.log10(_spectrum(48 * (1 + len(samples) // (48 * _MAX_COLUMNS)), is_narrow)(samples) + 1e-20)
     shades = np.clip((decibels.max() - 3 - decibels[::-1]) / _RANGE_DB, 0, 1)
     buffer = io.BytesIO()
     Image.fromarray((255 * shades).astype(np.uint8)).save(buffer, "JPEG", quality=55)

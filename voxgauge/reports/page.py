@@ -11,6 +11,7 @@ from voxgauge import __version__
 from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError
+from voxgauge.infants.cries import Cries
 from voxgauge.pronunciation.doubts import NO_SPEECH
 from voxgauge.pronunciation.records import COLUMNS, PASS_MARK, SKIPPED, Scores
 from voxgauge.prosody.analysis import Analysis
@@ -77,7 +78,7 @@ def page(
         media = None if share or audio_seconds > MAX_AUDIO_SECONDS else _media(result)
         audio_seconds += result.seconds if media else 0
         left_out += media is None
-        contours = contour_paths(result.prosody) if isinstance(result, Analysis) else None
+        contours = contour_paths(result.prosody) if isinstance(result, Analysis | Cries) else None
         shown: dict[str, object] = {"scores": scores, "tiers": tiers, "media": media, "contours": contours}
         if scores:
             inventory[:], columns[:] = scores.inventory, (*COLUMNS, *scores.grades)
@@ -111,4 +112,5 @@ def _media(result: Result) -> dict[str, str] | None:
         samples = read_audio(result.utterance, max_seconds=MAX_LONG_SECONDS).at(RATE)
     except InputError:  # stored features can outlive their audio
         return None
-    return {"sound": flac_base64(samples), "picture": spectrogram_base64(samples)}
+    picture = spectrogram_base64(samples, is_narrow=(is_narrow := isinstance(result, Cries)))
+    return {"sound": flac_base64(samples), "picture": picture, "top": "4 kHz" if is_narrow else "8 kHz"}

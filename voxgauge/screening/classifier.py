@@ -10,11 +10,11 @@ from voxgauge.arrays import Doubles, Ints, Longs
 from voxgauge.metrics.detection import area_under_curve
 from voxgauge.screening.folds import splits_of
 from voxgauge.screening.machines import Block, Machine, aligned, fit_machines, principal
-from voxgauge.screening.selection import Scaler, mrmr
+from voxgauge.screening.selection import Scaler, mrmr, with_cores
 
 FUSIONS = ("kernel", "early", "pca", "two-stage")
 _COUNTS, _COSTS = (5, 20, 80), (0.3, 3.0)
-_INNER_FOLDS = 4
+INNER_FOLDS = 4
 _LEAST_SLOPE = 0.02
 
 
@@ -56,27 +56,45 @@ def _by_class(decisions: Doubles) -> Doubles:
     return decisions * [-0.5, 0.5] if decisions.shape[1] == 1 else decisions
 
 
-def fit_classifier(
-    values: Doubles, labels: Ints, groups: Ints, sets: Sequence[Longs], fusion: str, classes: int
-) -> Classifier:
-    """`sets` holds the columns of each set of measures. A group of many rows weighs as much as one of few."""
+def group_weights(groups: Ints) -> Doubles:
+    """A group of many rows weighs as much as one of few."""
     owners = np.unique(groups, return_inverse=True)[1]
-    weights = 1 / np.bincount(owners)[owners]
+    return 1 / np.bincount(owners)[owners]
+
+
+def fit_classifier(
+    values: Doubles,
+    labels: Ints,
+    groups: Ints,
+    sets: Sequence[Longs],
+    fusion: str,
+    classes: int,
+    grids: Sequence[Longs] = (),
+) -> Classifier:
+    """`sets` holds the columns of each set of measures, and `grids` those that are matrices, for HOSVD."""
+    sets = [with_cores(columns, grids, values.shape[1]) for columns in sets]
     stages = [[own] for own in sets] if fusion == "two-stage" else [sets]
     return Classifier(
-        Scaler.fitted(values),
-        tuple(_fit_stage(values, labels, groups, weights, own, fusion, classes) for own in stages),
+        Scaler.fitted(values, grids),
+        tuple(_fit_stage(values, labels, groups, own, fusion, classes, grids) for own in stages),
     )
 
 
 def _fit_stage(
-    values: Doubles, labels: Ints, groups: Ints, weights: Doubles, sets: Sequence[Longs], fusion: str, classes: int
+    values: Doubles,
+    labels: Ints,
+    groups: Ints,
+    sets: Sequence[Longs],
+    fusion: str,
+    classes: int,
+    grids: Sequence[Longs],
 ) -> Stage:
+    weights = group_weights(groups)
     sets = [np.concatenate(sets)] if fusion == "early" else sets
     counts = sorted({min(count, max(map(len, sets))) for count in _COUNTS})
 
     def every_setting(rows: Longs) -> tuple[Scaler, list[Machine]]:
-        scaler = Scaler.fitted(values[rows])
+        scaler = Scaler.fitted(values[rows], grids)
         scaled, own, machines = scaler(values[rows]), labels[rows], []
         ranked = [columns[mrmr(scaled[:, columns], own, counts[-1])] for columns in sets]
         for count, is_radial in itertools.product(counts, (False, True)):
@@ -91,16 +109,16 @@ def _fit_stage(
 
     final = every_setting(np.arange(len(labels)))[1]
     held_out = np.zeros((len(final), len(labels), classes))
-    for train, test in splits_of(labels, groups, _INNER_FOLDS, 0):
+    for train, test in splits_of(labels, groups, INNER_FOLDS, 0):
         scaler, machines = every_setting(train)
         held_out[:, test] = [_by_class(machine(scaler(values[test]))) for machine in machines]
     best = np.argsort([-np.nan_to_num(area_under_curve(x, labels)) for x in held_out], kind="stable")[
         : (len(final) + 1) // 2
     ]
-    return Stage(tuple(final[k] for k in best), *_calibration(held_out[best].mean(axis=0), labels, weights))
+    return Stage(tuple(final[k] for k in best), *calibration(held_out[best].mean(axis=0), labels, weights))
 
 
-def _calibration(decisions: Doubles, labels: Ints, weights: Doubles) -> tuple[float, Doubles]:
+def calibration(decisions: Doubles, labels: Ints, weights: Doubles) -> tuple[float, Doubles]:
     """Platt's fit, with one slope that cannot turn negative: by chance it would, and reverse the ranking."""
     from scipy.optimize import minimize
 

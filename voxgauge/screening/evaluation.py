@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.arrays import Doubles, Longs
+from voxgauge.arrays import Doubles, Ints, Longs
 from voxgauge.corpus.listing import label_key
 from voxgauge.errors import UsageError
 from voxgauge.jobs.progress import with_progress
 from voxgauge.jobs.spread import spread
-from voxgauge.screening.classifier import FUSIONS, fit_classifier
+from voxgauge.measures import bispectrum
+from voxgauge.screening.classifier import FUSIONS, Classifier, fit_classifier
 from voxgauge.screening.folds import Split, splits_of
+from voxgauge.screening.mixtures import FRAMES, MixtureClassifier, fit_mixtures
 from voxgauge.screening.samples import CHANNEL
 from voxgauge.screening.study import Study
 
@@ -24,8 +26,17 @@ class System(NamedTuple):
     title: str
     values: Doubles
     sets: list[Longs]
+    columns: Longs | None = None
+    """Those of the study that `values` are, unless it is a baseline."""
     fusion: str = "early"
-    is_baseline: bool = False
+    grids: Sequence[Longs] = ()
+
+    def fitted(self, rows: Longs, labels: Ints, groups: Ints, classes: int) -> Classifier | MixtureClassifier:
+        if self.title == FRAMES:
+            return fit_mixtures(self.values[rows], labels[rows], groups[rows], classes)
+        return fit_classifier(
+            self.values[rows], labels[rows], groups[rows], self.sets, self.fusion, classes, self.grids
+        )
 
 
 class HeldOut(NamedTuple):
@@ -43,15 +54,24 @@ def audio_system(study: Study, names: Sequence[str], fusion: str) -> System:
     if fusion == "two-stage" and len(study.classes) > 2:
         raise UsageError("two-stage fusion needs two labels.", "Choose another --fusion.")
     title = " + ".join(names) + f", {fusion} fusion" * (len(names) > 1)
-    return System(title, study.values, [study.columns(name) for name in names], fusion)
+    columns, edges = (
+        np.concatenate([study.columns(x) for x in names]),
+        np.cumsum([len(study.sets[x]) for x in names]),
+    )
+    places = {column: k for k, column in enumerate(column for name in names for column in study.sets[name])}
+    grids = [np.vectorize(places.get)(grid) for grid in bispectrum.grids() if places.keys() >= set(grid.flat)]
+    return System(
+        title, study.values[:, columns], np.split(np.arange(len(columns)), edges[:-1]), columns, fusion, grids
+    )
 
 
-def systems_of(study: Study, fusion: str = "kernel", *, compare: bool = False) -> list[System]:
-    """The first is the one that was asked for. `compare` adds each set alone, and the other kinds of fusion."""
+def systems_of(study: Study, fusion: str = "kernel", *, compare: bool = False, each: bool = False) -> list[System]:
+    """The first is the one that was asked for. `each` adds each set alone, and `compare` the other fusions too."""
     systems = [audio_system(study, study.measured, fusion)]
     if compare and len(study.measured) > 1:
         others = [x for x in FUSIONS if x != fusion and (x != "two-stage" or len(study.classes) == 2)]
         systems += [audio_system(study, study.measured, other) for other in others]
+    if (compare or each) and len(study.measured) > 1:
         systems += [audio_system(study, [name], "early") for name in study.measured]
     facts = {f"{heading} alone": study.encoded(name) for name, heading in study.metadata.items()}
     facts = {title: values for title, values in facts.items() if len(np.unique(np.nan_to_num(values), axis=0)) > 1}
@@ -59,7 +79,7 @@ def systems_of(study: Study, fusion: str = "kernel", *, compare: bool = False) -
         facts[METADATA_ALONE] = np.hstack(list(facts.values()))
     if CHANNEL in study.sets:
         facts[CHANNEL_ALONE] = study.values[:, study.columns(CHANNEL)]
-    return systems + [System(title, x, [np.arange(x.shape[1])], is_baseline=True) for title, x in facts.items()]
+    return systems + [System(title, x, [np.arange(x.shape[1])]) for title, x in facts.items()]
 
 
 def repeats_of(study: Study, across: str | None = None) -> list[list[Split]]:
@@ -94,10 +114,8 @@ def hold_out(
 
     def predicted(task: tuple[int, int, Split]) -> Doubles:
         system, (train, test) = systems[task[0]], task[2]
-        classifier = fit_classifier(
-            system.values[train], labels[train], groups[train], system.sets, system.fusion, classes
-        )
-        return classifier((system.values if changed is None or system.is_baseline else changed)[test])
+        tested = system.values if changed is None or system.columns is None else changed[:, system.columns]
+        return system.fitted(train, labels, groups, classes)(tested[test])
 
     tasks = [
         (k, repeat, split)
@@ -110,4 +128,4 @@ def hold_out(
         tasks, with_progress(spread(predicted, tasks, jobs=jobs), len(tasks), "Folds")
     ):
         chances[k, repeat, test] = found
-    return [HeldOut(system.title, system.is_baseline, own) for system, own in zip(systems, chances)]
+    return [HeldOut(system.title, system.columns is None, own) for system, own in zip(systems, chances)]

@@ -173,8 +173,12 @@ def _statements(study: Study, rows: Sequence[tuple[Cell, ...]], unbeaten: Sequen
     if study.copies:
         pairs = list_some([f"{a} = {b}" for a, b in study.copies])
         yield f"Duplicates: these recordings of supposedly different people are copies, and share a fold: {pairs}."
+    if study.unmatched:
+        yield f"Left out: {len(study.unmatched)} rows of labels have no recording: {list_some(study.unmatched)}."
+    if len(study.classes) == 2:
+        yield f"The positive label is '{study.classes[1]}'."
     if not study.metadata:
-        yield "Not checked: age, sex and site, as the labels have no such column."
+        yield "Not checked: age, sex and site, as no such column was found. Name any other with --metadata."
     if CHANNEL_ALONE not in aucs:
         yield "Not checked: the channel. Add --set channel when you measure."
     if not study.has_prints:

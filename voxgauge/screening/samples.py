@@ -12,10 +12,13 @@ from voxgauge.corpus.loader import load_corpus
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
 from voxgauge.corpus.tables import TABLE_SUFFIXES, Table, column_key, read_table
 from voxgauge.errors import InputError, UsageError
+from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.measures.sets import SETS, columns_of, measure_sound
-from voxgauge.measures.sound import Sound
+from voxgauge.measures.sound import MFCC, Sound
+from voxgauge.screening import mixtures
 from voxgauge.screening.duplicates import Print
+from voxgauge.screening.mixtures import FRAMES
 
 CHANNEL, OWN = "channel", "own"
 """The set that is only ever a baseline, and the name for a table's columns that are in no set of ours."""
@@ -44,6 +47,7 @@ def load_samples(
     for_study: bool = True,
     pattern: str | None = None,
     run_commands: bool = False,
+    filterbank: Mfcc | None = None,
     jobs: int = 0,
 ) -> Samples:
     """`source` is any INPUT, or a table from `voxgauge measure`. A study also needs the channel and the prints."""
@@ -54,11 +58,14 @@ def load_samples(
     if OWN in sets:
         raise UsageError("your own measures cannot be taken from recordings.", "Give a table that holds them.")
     names = tuple(dict.fromkeys([*(sets or DEFAULT_SETS), *[CHANNEL] * for_study]))
-    columns = {name: columns_of(name) for name in names}
+    if FRAMES in sets and set(sets) - {FRAMES, CHANNEL}:
+        raise UsageError(f"the set {FRAMES} has a classifier of its own, and joins no other.", "Run it alone.")
+    columns = {name: mixtures.COLUMNS if name == FRAMES else columns_of(name) for name in names}
 
     def measure(utterance: Utterance) -> Sample:
-        audio = read_audio(utterance)
-        return Sample(utterance, measure_sound(Sound(audio), names), Print.of(audio) if for_study else None)
+        sound = Sound(read_audio(utterance), mfcc=filterbank or MFCC)
+        values = [mixtures.frames_of(sound) if name == FRAMES else measure_sound(sound, [name]) for name in names]
+        return Sample(utterance, np.concatenate(values), Print.of(sound.audio) if for_study else None)
 
     outcomes = list(map_utterances(measure, source, jobs=jobs, label="Measuring"))
     rows, failures = (

@@ -1,6 +1,6 @@
 """A study: measures, labels and metadata, with the groups that no two folds may share."""
 
-import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,10 +16,10 @@ from voxgauge.screening.duplicates import copied_recordings, copied_rows
 from voxgauge.screening.labels import MISSING, Labels
 from voxgauge.screening.samples import CHANNEL, Samples
 
-log = logging.getLogger(__name__)
-
 MAX_RECORDINGS, MAX_CLASSES, MIN_PEOPLE = 5000, 12, 5
-_NEGATIVE = frozenset("0 no n false neg negative healthy health control controls hc normal typical td".split())
+_NEGATIVE = frozenset(
+    "0 no non not without n false neg negative healthy health control controls hc normal typical td".split()
+)
 _MOST_CATEGORIES = 40
 
 
@@ -41,6 +41,8 @@ class Study:
     copies: list[tuple[str, str]]
     failures: list[Failure]
     has_prints: bool
+    unmatched: list[str]
+    """The rows of labels that have no recording."""
 
     def columns(self, name: str) -> Longs:
         owners = np.array([own for own, columns in self.sets.items() for _ in columns])
@@ -92,16 +94,19 @@ def build_study(
 ) -> Study:
     """Each part is a corpus. A recording with no label is a failure."""
     rows, cells, corpora, failures = [], list[dict[str, str]](), list[int](), list[Failure]()
+    unmatched = list[str]()
     for number, (samples, table) in enumerate(parts):
         if samples.sets != parts[0][0].sets:
             raise UsageError("the two corpora have different measures.", "Measure both with the same sets.")
         failures += samples.failures
-        for sample in samples.rows:
-            try:
-                if (own := table.of(sample.utterance))[label].lower() in MISSING:
-                    raise InputError(f"its {label} is empty in {table.path}.", "Fill it in, or remove the row.")
-            except InputError as error:
-                failures.append(Failure.of(sample.utterance, error))
+        matches, spare = table.match([sample.utterance for sample in samples.rows], samples.failures)
+        unmatched += spare
+        for sample, own in zip(samples.rows, matches):
+            if not isinstance(own, Failure) and own[label].lower() in MISSING:
+                error = InputError(f"its {label} is empty in {table.path}.", "Fill it in, or remove the row.")
+                own = Failure.of(sample.utterance, error)
+            if isinstance(own, Failure):
+                failures.append(own)
                 continue
             rows.append(sample)
             cells.append(own)
@@ -123,7 +128,14 @@ def build_study(
     pairs = sorted(
         copied_rows(values[:, is_measure]) | (copied_recordings(prints) if len(prints) == len(rows) else set())
     )
-    groups, (classes, labels) = _groups(speakers, pairs), _classes([own[label] for own in cells], positive)
+    # The input may name the speakers too, and a person stays whole under either naming.
+    firsts: dict[tuple[int, str], int] = {}
+    named = ((k, (corpora[k], x.utterance.speaker)) for k, x in enumerate(rows) if x.utterance.speaker)
+    namesakes = [(k, firsts.setdefault(key, k)) for k, key in named]
+    groups, (classes, labels) = (
+        _groups(speakers, [*pairs, *namesakes]),
+        _classes([own[label] for own in cells], positive),
+    )
     people = {name: len(set(groups[labels == k].tolist())) for k, name in enumerate(classes)}
     if few := [name for name, count in people.items() if count < MIN_PEOPLE]:
         advice = (
@@ -150,6 +162,7 @@ def build_study(
         copies,
         failures,
         len(prints) == len(rows),
+        unmatched,
     )
 
 
@@ -157,7 +170,7 @@ def _groups(speakers: Sequence[str], copies: Sequence[tuple[int, int]]) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    owners = np.unique([label_key(name) for name in speakers], return_inverse=True)[1]
+    owners = np.unique([label_key(name).lstrip("0") for name in speakers], return_inverse=True)[1]
     ends = owners[np.array(copies, int).reshape(-1, 2)].T
     links = coo_array((np.ones(len(copies)), tuple(ends)), shape=(owners.max() + 1,) * 2)
     return connected_components(links, directed=False)[1][owners]
@@ -170,7 +183,14 @@ def _classes(cells: Sequence[str], positive: str | None) -> tuple[tuple[str, ...
         raise UsageError(cause, "Name the column of labels with --label-column.")
     if positive is not None and (label_key(positive) not in spellings or len(spellings) > 2):
         raise UsageError(f"--positive must be one of two labels, and these are: {list_some(sorted(spellings))}.")
-    keys = sorted(spellings, key=lambda key: (key == label_key(positive or "\0"), key not in _NEGATIVE, key))
+    keys = sorted(
+        spellings,
+        key=lambda key: (
+            key == label_key(positive or "\0"),
+            _NEGATIVE.isdisjoint(re.findall(r"[^\W_]+", key)),
+            key,
+        ),
+    )
     return tuple(spellings[key] for key in keys), np.array(
         [keys.index(label_key(cell)) for cell in cells], np.int32
     )

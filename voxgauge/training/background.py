@@ -11,10 +11,14 @@ from voxgauge.training.update import Statistics, split, update
 _PASSES = 12
 
 
+def one_state(weights: Floats, means: Floats, variances: Floats) -> GaussianMixtures:
+    return GaussianMixtures(Imported(means.shape[2]), Topology.untied(1, 1), weights, means, variances)
+
+
 def train_background(features: Floats, components: int) -> GaussianMixtures:
     """Return a model of one state. With few frames it has fewer components."""
     ones, states = np.ones((1, 1, features.shape[1]), np.float32), np.zeros(len(features), np.int32)
-    model = GaussianMixtures(Imported(features.shape[1]), Topology.untied(1, 1), ones[:, :, 0], 0 * ones, ones)
+    model = one_state(ones[:, :, 0], 0 * ones, ones)
     for number in range(_PASSES):
         statistics = Statistics(model.accumulate(features, states)[0], np.ones(1), 0.0)
         model = update(model, statistics)

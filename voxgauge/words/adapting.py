@@ -17,14 +17,15 @@ from voxgauge.acoustic.adaptation import interpolated, map_means
 from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.acoustic.projection import projected
 from voxgauge.arrays import Doubles, Floats, Ints, logistic
+from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.listing import label_key
 from voxgauge.corpus.records import Corpus, Failure, Utterance
-from voxgauge.errors import UsageError
+from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.local import map_pieces
 from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
 from voxgauge.model import Band, Model, mixtures_of
-from voxgauge.observation import observe
+from voxgauge.observation import observe_audio
 from voxgauge.pronunciation.adapting import MAX_UTTERANCES
 from voxgauge.search.forced import force
 from voxgauge.search.grammars import transcript_grammar
@@ -32,7 +33,9 @@ from voxgauge.training.background import train_background
 from voxgauge.training.mixtures import Trained
 from voxgauge.words.confidence import FOR_PHONES, HeldOut, calibrate, signs_of
 from voxgauge.words.examples import with_words
+from voxgauge.words.frames import cut, sounds_in
 from voxgauge.words.phones import Vocabulary
+from voxgauge.words.training import bundled_listener
 
 log = logging.getLogger(__name__)
 
@@ -56,10 +59,15 @@ def adapt_to_speaker(corpus: Corpus, model: Model, *, method: str = "bi-map", jo
         raise UsageError(f"'{method}' is not a method.", f"Choose from: {', '.join(WEIGHTS)}.")
     if len(speakers := {u.speaker for u in corpus.utterances if u.speaker}) > 1:
         raise UsageError(f"{method} adapts to one speaker, and there are {len(speakers)}.", "Run it for each.")
-    mixtures = {band: mixtures_of(band) for band in model.bands}
+    mixtures, listener = {band: mixtures_of(band) for band in model.bands}, bundled_listener()
 
     def hear(utterance: Utterance) -> tuple[int, _Said]:
-        (band, frames, _), words = observe(utterance, model), model.language.expected_words(utterance)
+        if not (spans := sounds_in(audio := read_audio(utterance), listener)):
+            raise InputError("no speech was found in it.", "Listen to it, and record it again.")
+        (band, frames, _), words = (
+            observe_audio(cut(audio, spans[0]), model),
+            model.language.expected_words(utterance),
+        )
         return model.bands.index(band), _Said(
             str(utterance.text), words, frames, _states(mixtures[band], words, frames)
         )

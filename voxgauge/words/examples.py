@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from voxgauge.acoustic.neural import NeuralEmissions
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.listing import label_key
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.words.frames import MAX_SECONDS, hear_word
+from voxgauge.words.frames import MAX_SECONDS, Listener, hear_word, sounds_in
 from voxgauge.words.model import UNKNOWN
 
 MAX_EXAMPLES = 50_000
@@ -62,14 +61,15 @@ def with_words(corpus: Corpus, inputs: Sequence[Path] = ()) -> Corpus:
     return Corpus.of([*corpus.failures, *map(labelled, corpus.utterances)], corpus.files)
 
 
-def hear_examples(corpus: Corpus, listener: NeuralEmissions, jobs: int = 0) -> tuple[list[Example], list[Failure]]:
+def hear_examples(corpus: Corpus, listener: Listener, jobs: int = 0) -> tuple[list[Example], list[Failure]]:
     if len(corpus.utterances) > MAX_EXAMPLES:
         raise UsageError(f"there are over {MAX_EXAMPLES:,} examples.", "Give fewer: 100 of a word are plenty.")
 
     def hear(utterance: Utterance) -> Example:
         if label_key(word := str(utterance.text)) == UNKNOWN:
             raise InputError(f"'{UNKNOWN}' is the answer for a word that was not taught.", "Give it another name.")
-        if (heard := hear_word(read_audio(utterance, max_seconds=MAX_SECONDS), listener)) is None:
+        spans = sounds_in(audio := read_audio(utterance, max_seconds=MAX_SECONDS), listener)
+        if not spans or (heard := hear_word(audio, spans[0], listener)) is None:
             raise InputError("no speech was found in it.", "Listen to it, and record it again.")
         return Example(utterance, word, heard.frames)
 

@@ -23,7 +23,9 @@ CEPSTRA = 13
 _WEIGHTS = {"sounds": (0.05, 0.1), "voice": (0.15, 0.25)}
 """Of the cepstra and their deltas beside the posteriors. They tell most where the speaker stays the same."""
 _QUIETEST_DB, _SURELY_SPEECH_DB = 42.0, 12.0
-_MARGIN, _LONGEST_GAP = 2, 35
+_MARGIN, _ROOM, _BLOCK, _LONGEST_GAP = 2, 6, 5, 35
+"""In frames: what is kept around the speech, and around the sound; a step in finding noise; a pause in a word."""
+_OVER_NOISE, _MOST_PARTS = 3.0, 6
 
 
 class Word(NamedTuple):
@@ -32,32 +34,63 @@ class Word(NamedTuple):
     end: float
 
 
-def hear_word(audio: Audio, listener: NeuralEmissions) -> Word | None:
-    """Return None if the recording holds no speech."""
-    front_end = cast(Mfcc, listener.front_end)
+class Listener(NamedTuple):
+    network: NeuralEmissions
+    filterbank: Mfcc | None = None
+    """Its cepstra stand in for the MFCCs."""
+
+
+def sounds_in(audio: Audio, listener: Listener) -> list[tuple[float, float]]:
+    """Return the seconds around all that stands above the noise, and then around each part that lies alone.
+
+    Hiss can pass for a fricative, and would move the cepstra's mean, so long pauses are cut first.
+    """
+    front_end = cast(Mfcc, listener.network.front_end)
+    if audio.seconds < 2 * front_end.frame_length or not audio.samples.any() or is_steady(audio):
+        return []
+    powers = front_end.powers(audio).astype(np.float64)
+    powers += 1e-7 * powers.max() + 1e-30
+    size = powers.shape[1] // _BLOCK * _BLOCK
+    if not size:
+        return [(0.0, audio.seconds)]
+    blocks = powers[:, :size].reshape(len(powers), -1, _BLOCK).mean(axis=2)
+    quiet = np.argsort(np.log(blocks).mean(axis=0))[: max(blocks.shape[1] // 5, 1)]
+    over = np.convolve(
+        (powers / blocks[:, quiet].mean(axis=1, keepdims=True)).mean(axis=0), np.ones(3) / 3, "same"
+    )
+    if not len(loud := np.flatnonzero(over > _OVER_NOISE)) or len(over) - len(loud) < _LONGEST_GAP:
+        return [(0.0, audio.seconds)]
+    runs = np.split(loud, np.flatnonzero(np.diff(loud) > _LONGEST_GAP) + 1)
+    sizes = np.array([np.sum(powers[:, run].sum(axis=0) ** 0.25) for run in runs])
+    runs = [run for run, own in zip(runs, sizes) if own > 0.25 * sizes.max()]
+    spans = [(runs[0][0], runs[-1][-1]), *((run[0], run[-1]) for run in runs if 1 < len(runs) <= _MOST_PARTS)]
+    return [(max(a - _ROOM, 0) * front_end.frame_shift, (b + 1 + _ROOM) * front_end.frame_shift) for a, b in spans]
+
+
+def cut(audio: Audio, span: tuple[float, float]) -> Audio:
+    return Audio(audio.samples[round(span[0] * audio.rate) : round(span[1] * audio.rate)], audio.rate)
+
+
+def hear_word(audio: Audio, span: tuple[float, float], listener: Listener) -> Word | None:
+    """Return None if there is no speech in these seconds."""
+    network, front_end, audio = listener.network, cast(Mfcc, listener.network.front_end), cut(audio, span)
     try:
         powers = front_end.powers(audio)
         levels, frames = 10 * np.log10(powers.sum(axis=0) + 1e-20), front_end.from_powers(powers)
-    except InputError:  # digital silence, or a few milliseconds
+    except InputError:  # too faint for anything to be made of it
         return None
-    phones = listener.posteriors(frames).reshape(len(frames), len(listener.topology.states), -1).sum(axis=2)
+    phones = network.posteriors(frames).reshape(len(frames), len(network.topology.states), -1).sum(axis=2)
     speech = (phones[:, 0] < 0.5) & (levels > levels.max() - _QUIETEST_DB)
-    if np.count_nonzero(speech) < 3 or (is_steady(audio) and speech.mean() < 0.5):
+    if np.count_nonzero(speech) < 3:
         return None
-    first, last = endpoints(levels, speech)
+    first, last = np.flatnonzero(speech | (levels > levels[speech].max() - _SURELY_SPEECH_DB))[[0, -1]].tolist()
+    first, last = max(first - _MARGIN, 0), min(last + 1 + _MARGIN, len(levels))
     sounds = phones**0.25 / np.sqrt(np.sqrt(phones).sum(axis=1, keepdims=True))
-    whole = np.hstack([frames[:, :CEPSTRA], frames[:, front_end.cepstra :][:, :CEPSTRA], sounds])
-    return Word(whole[first:last].astype(np.float16), first * front_end.frame_shift, last * front_end.frame_shift)
-
-
-def endpoints(levels: Floats, speech: np.ndarray) -> tuple[int, int]:
-    """Take the speech with the loud frames that touch it. A faint or brief sound past a long gap is left out."""
-    peak = levels[speech].max()
-    frames = np.flatnonzero(speech | (levels > peak - _SURELY_SPEECH_DB))
-    runs = np.split(frames, np.flatnonzero(np.diff(frames) > _LONGEST_GAP) + 1)
-    sizes = np.array([np.sum(speech[run] * 10 ** ((levels[run] - peak) / 40)) for run in runs])
-    kept = np.flatnonzero(sizes > 0.25 * sizes.max())
-    return max(runs[kept[0]][0] - _MARGIN, 0), min(runs[kept[-1]][-1] + 1 + _MARGIN, len(levels))
+    frames = listener.filterbank(audio) if listener.filterbank else frames
+    whole = np.hstack([frames[:, :CEPSTRA], frames[:, frames.shape[1] // 3 :][:, :CEPSTRA], sounds])
+    return Word(
+        whole[first:last].astype(np.float16), *(span[0] + x * front_end.frame_shift for x in (first, last))
+    )
 
 
 def viewed(frames: Floats, view: View) -> Floats:

@@ -8,10 +8,11 @@ import numpy as np
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.neural import NeuralEmissions
 from voxgauge.arrays import Floats, Ints
-from voxgauge.features.frontend import describe, restore
+from voxgauge.features.frontend import describe, restore, restore_filterbank
 from voxgauge.model_folder import arrays_of, opened_model, write_model
 from voxgauge.words.chains import Chains
 from voxgauge.words.confidence import Calibration
+from voxgauge.words.frames import Listener
 from voxgauge.words.matching import Method
 
 FORMAT_VERSION = 1
@@ -20,7 +21,7 @@ UNKNOWN = "unknown"
 
 @dataclass(frozen=True, eq=False)
 class WordModel:
-    listener: NeuralEmissions
+    listener: Listener
     """A copy, so that new recordings are always heard as the examples were."""
     words: tuple[str, ...]
     frames: tuple[Floats, ...]
@@ -43,12 +44,13 @@ def save_word_model(model: WordModel, folder: str | Path, *, overwrite: bool = F
         "method": model.method._asdict(),
         "calibration": model.calibration._asdict(),
         "accuracy": model.accuracy,
-        "front_end": describe(model.listener.front_end),
+        "front_end": describe(model.listener.network.front_end),
+        "filterbank": model.listener.filterbank and describe(model.listener.filterbank),
     }
     examples = {"frames": np.concatenate(model.frames), "labels": model.labels, "voices": model.voices}
     groups = {
         "examples": examples | {"lengths": np.array(list(map(len, model.frames)))},
-        "listener": model.listener.arrays(),
+        "listener": model.listener.network.arrays(),
         "chains": model.chains.arrays() if model.chains else {},
     }
     write_model(folder, "words", FORMAT_VERSION, description, groups, overwrite=overwrite)
@@ -62,7 +64,10 @@ def load_word_model(folder: str | Path) -> WordModel:
         if set(examples["labels"].tolist()) != set(range(len(about["words"]))) or len(calibration["weights"]) != 3:
             raise ValueError("its words do not match its examples")
         return WordModel(
-            NeuralEmissions.from_arrays(restore(about["front_end"], {}), topology, **heard),
+            Listener(
+                NeuralEmissions.from_arrays(restore(about["front_end"], {}), topology, **heard),
+                restore_filterbank(about["filterbank"]),
+            ),
             tuple(about["words"]),
             tuple(np.split(examples["frames"], np.cumsum(examples["lengths"])[:-1])),
             examples["labels"],

@@ -20,7 +20,7 @@ from voxgauge.model_folder import kind_of
 from voxgauge.observation import observe_audio
 from voxgauge.results import Cell, frame_times
 from voxgauge.words.confidence import FOR_PHONES, Calibration, signs_of
-from voxgauge.words.frames import MAX_SECONDS, hear_word
+from voxgauge.words.frames import MAX_SECONDS, cut, hear_word, sounds_in
 from voxgauge.words.matching import CONFIDENCE_VIEW, Examples, costs_of, word_distances
 from voxgauge.words.model import UNKNOWN, WordModel, load_word_model
 from voxgauge.words.phones import Vocabulary, pronounced
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 COLUMNS = ("utt", "word", "confidence", "closest", "start", "end", "note")
 NO_SPEECH = "no speech"
+_SURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -89,22 +90,29 @@ class Recogniser:
         self._vocabularies = {band: Vocabulary(items, band.emissions.topology) for band in model.bands}
 
     def __call__(self, utterance: Utterance, audio: Audio | None = None) -> RecognizedWord:
-        audio, model = audio or read_audio(utterance, max_seconds=MAX_SECONDS), self._model
-        if (heard := hear_word(audio, self._listener)) is None:
-            return RecognizedWord(utterance, audio.seconds)
-        if isinstance(model, WordModel):
-            answer = self.match(heard.frames)
-        else:
-            band, frames, _ = observe_audio(audio, model)
-            if (distances := self._vocabularies[band].distances(band.emissions, frames)) is None:
-                return RecognizedWord(utterance, audio.seconds)
-            calibration = (
-                Calibration(*band.settings["calibration"]) if "calibration" in band.settings else FOR_PHONES
+        audio = audio or read_audio(utterance, max_seconds=MAX_SECONDS)
+        best = RecognizedWord(utterance, audio.seconds)
+        # If the whole is no sure word, a part may be: the rest is then a cough, or a second try.
+        for number, span in enumerate(sounds_in(audio, self._listener)):
+            if (heard := hear_word(audio, span, self._listener)) is None:
+                continue
+            answer = (
+                self.match(heard.frames) if isinstance(self._model, WordModel) else self._spell(cut(audio, span))
             )
-            answer = self._answer(distances, distances, calibration)
-        return RecognizedWord(
-            utterance, audio.seconds, *answer, *frame_times(heard[1:], 1, utterance, audio.seconds)
-        )
+            if answer and (best.closest is None or answer[1] > best.confidence):
+                best = RecognizedWord(
+                    utterance, audio.seconds, *answer, *frame_times(heard[1:], 1, utterance, audio.seconds)
+                )
+            if number == 0 and best.confidence > _SURE:
+                break
+        return best
+
+    def _spell(self, audio: Audio) -> tuple[str, float, str] | None:
+        band, frames, _ = observe_audio(audio, cast(Model, self._model))
+        if (distances := self._vocabularies[band].distances(band.emissions, frames)) is None:
+            return None
+        calibration = Calibration(*band.settings["calibration"]) if "calibration" in band.settings else FOR_PHONES
+        return self._answer(distances, distances, calibration)
 
     def match(self, frames: Floats) -> tuple[str, float, str]:
         """With a model of words, return the word, the confidence and the closest word."""

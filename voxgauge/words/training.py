@@ -13,12 +13,14 @@ from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.listing import label_key
 from voxgauge.corpus.records import Corpus, Failure
 from voxgauge.errors import InputError, UsageError
+from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.spread import nothing_to_train_on
 from voxgauge.model import load_model
 from voxgauge.model_folder import kind_of
 from voxgauge.words.chains import train_chains
 from voxgauge.words.confidence import FOR_EXAMPLES, calibrate
 from voxgauge.words.examples import MAX_EXAMPLES, Example, hear_examples
+from voxgauge.words.frames import CEPSTRA, Listener
 from voxgauge.words.matching import CANDIDATES
 from voxgauge.words.model import WordModel, load_word_model
 from voxgauge.words.validation import Answer, best_of, cross_validate
@@ -37,17 +39,24 @@ class TrainedWords(NamedTuple):
     """The examples that look mislabelled, each with the word that it sounds like."""
 
 
-def bundled_listener() -> NeuralEmissions:
-    return cast(NeuralEmissions, load_model().bands[0].emissions)
+def bundled_listener(filterbank: Mfcc | None = None) -> Listener:
+    return Listener(cast(NeuralEmissions, load_model().bands[0].emissions), filterbank)
 
 
 def train_words(
-    corpus: Corpus, *, method: str | None = None, add_to: WordModel | None = None, jobs: int = 0
+    corpus: Corpus,
+    *,
+    method: str | None = None,
+    add_to: WordModel | None = None,
+    filterbank: Mfcc | None = None,
+    jobs: int = 0,
 ) -> TrainedWords:
     """`method` is auto, dtw or hmm. With `add_to`, its examples are kept, and their audio is not needed."""
     if (method := method or (add_to.asked if add_to else "auto")) not in CANDIDATES:
         raise UsageError(f"'{method}' is not a method.", f"Choose from: {', '.join(CANDIDATES)}.")
-    listener = add_to.listener if add_to else bundled_listener()
+    if add_to and filterbank not in (None, add_to.listener.filterbank):
+        raise UsageError("the model's examples were heard through other filters.", "Leave --filterbank out.")
+    listener = add_to.listener if add_to else bundled_listener(filterbank)
     examples, failures = hear_examples(corpus, listener, jobs)
     old = zip(add_to.frames, add_to.labels) if add_to else ()
     known = {hash(x.tobytes()): add_to.words[label] for x, label in old if add_to}
@@ -79,16 +88,21 @@ def train_words(
 
 
 def check_nothing_is_lost(folder: Path, model: WordModel) -> None:
-    """A model may hold the only trace of words added to it, so one that lacks them may not replace it."""
-    if kind_of(folder) == "words":
-        kept = set(map(label_key, model.words))
-        if lost := [word for word in load_word_model(folder).words if label_key(word) not in kept]:
-            advice = "Pass --add to keep them, or --overwrite to start again."
-            raise UsageError(f"{folder} knows words that would be lost: {list_some(lost)}.", advice)
+    """A model may hold the only trace of its examples. So a word, or most of them, may not be dropped unasked."""
+    if kind_of(folder) != "words":
+        return
+    old, words = load_word_model(folder), set(map(label_key, model.words))
+    kept = {hash(x[:, 2 * CEPSTRA :].tobytes()) for x in model.frames}
+    dropped = sum(hash(x[:, 2 * CEPSTRA :].tobytes()) not in kept for x in old.frames)
+    advice = "Pass --add to keep them, or --overwrite to start again."
+    if lost := [word for word in old.words if label_key(word) not in words]:
+        raise UsageError(f"{folder} knows words that would be lost: {list_some(lost)}.", advice)
+    if 2 * dropped > len(old.frames):
+        raise UsageError(f"{folder} holds {dropped} examples that would be lost.", advice)
 
 
 def model_of(
-    examples: Sequence[Example], listener: NeuralEmissions, asked: str, old: WordModel | None = None, jobs: int = 0
+    examples: Sequence[Example], listener: Listener, asked: str, old: WordModel | None = None, jobs: int = 0
 ) -> tuple[WordModel, dict[str, str]]:
     """Return the model, and those of `examples` that look mislabelled."""
     said = (

@@ -1,0 +1,1 @@
+"""Infants: their cries, and a learner of melodies."""
