@@ -84,7 +84,7 @@ def evaluate(
 ) -> None:
     """The detector's frame AUC and event F1 against marks."""
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.records import Failure
+    from voxgauge.corpus.records import apart
     from voxgauge.cough.detector import load_cough_model
     from voxgauge.cough.finding import detect_coughs
     from voxgauge.cough.marks import Marks
@@ -93,11 +93,7 @@ def evaluate(
 
     corpus, marked = load_corpus(source, run_commands=run_commands, transcripts=False), Marks(marks)
     marked.check(corpus)
-    outcomes = list(detect_coughs(corpus, load_cough_model(model), jobs=jobs))
-    results, failures = (
-        [x for x in outcomes if not isinstance(x, Failure)],
-        [x for x in outcomes if isinstance(x, Failure)],
-    )
+    results, failures = apart(detect_coughs(corpus, load_cough_model(model), jobs=jobs))
     write_table(
         COLUMNS,
         cough_rows(results, marked) if results else [],

@@ -58,6 +58,7 @@ def filterbank(
     plot: o.Plot = None,
     tier: o.Tier = None,
     jobs: o.Jobs = 0,
+    cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:

@@ -191,7 +191,7 @@ def predict(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Give each recording a label and each label's probability, for people like the study's."""
-    from voxgauge.corpus.records import Failure
+    from voxgauge.corpus.records import apart
     from voxgauge.reports.outputs import Outputs, check_tables, report_failures, write_table
     from voxgauge.screening import model as models
     from voxgauge.screening.findings import NO_DIAGNOSIS
@@ -209,11 +209,7 @@ def predict(
         run_commands=run_commands,
         jobs=jobs,
     )
-    outcomes = list(models.predict(loaded, samples, pool=pool))
-    rows, failures = (
-        [x for x in outcomes if not isinstance(x, Failure)],
-        [x for x in outcomes if isinstance(x, Failure)],
-    )
+    rows, failures = apart(models.predict(loaded, samples, pool=pool))
     write_table(loaded.columns, rows, Outputs(out or (), overwrite), inputs=samples.files)
     report_failures(failures, out or (), overwrite=overwrite)
     log.warning("In cross-validation: %s\n%s", loaded.finding, NO_DIAGNOSIS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from voxgauge.errors import VoxgaugeError
 
@@ -51,6 +51,15 @@ class Failure:
     def __str__(self) -> str:
         where = self.source if Path(self.source).stem == Path(self.name).name else f"{self.name} ({self.source})"
         return f"{where}: {self.cause}" + (f"\n  {self.advice}" if self.advice else "")
+
+
+Outcome = TypeVar("Outcome")
+
+
+def apart(outcomes: Iterable[Outcome | Failure]) -> tuple[list[Outcome], list[Failure]]:
+    """Return the results, and the failures."""
+    outcomes = list(outcomes)
+    return [x for x in outcomes if not isinstance(x, Failure)], [x for x in outcomes if isinstance(x, Failure)]
 
 
 class Interval(NamedTuple):

@@ -11,7 +11,7 @@ from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.arrays import Doubles, Floats, logistic
 from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.augmentation import distort, seeded_by
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.cough.detector import FRAME
 from voxgauge.cough.marks import Marks
 from voxgauge.errors import UsageError
@@ -60,11 +60,10 @@ def train_coughs(
 ) -> tuple[Convolutions, list[Failure]]:
     """A recording with no mark holds no cough. Of a very large corpus, an even sample is used."""
     marks.check(corpus)
-    outcomes = list(
+    results, failures = apart(
         map_utterances(lambda u: _clips(u, marks), corpus.at_most(MAX_RECORDINGS), jobs=jobs, label="Copying")
     )
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if not (clips := [clip for outcome in outcomes if not isinstance(outcome, Failure) for clip in outcome]):
+    if not (clips := [clip for own in results for clip in own]):
         raise nothing_to_train_on(failures)
     levels, targets = map(np.concatenate, zip(*clips))
     if not targets[:, 0].any():

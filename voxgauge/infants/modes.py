@@ -25,7 +25,7 @@ FLAT, RISING, FALLING, BREAK, ROLL, WEAK, VIBRATION, HYPER, INSPIRATORY, DYSPHON
 
 _OVER_NOISE_DB, _UNDER_PEAK_DB, _WEAK_DB = 8.0, 27.0, 10.0
 _MIN_UNIT, _MIN_GAP, _MAX_BREATH, _BREATH_GAP, _MIN_MODE = 8, 5, 25, 30, 9
-_HYPER_HZ, _LOWEST_CRY_HZ = 1000.0, 250.0
+_HYPER_HZ, _LOWEST_CRY_HZ, _HIGHEST_HALVED_HZ = 1000.0, 250.0, 340.0
 _SLOPE, _WOBBLE = 2.5, 0.3
 """Semitones a second of a rise or fall, and the root mean square in semitones of a vibration."""
 _SPAN = 21
@@ -57,7 +57,8 @@ def harmonic_breaks(samples: Floats, f0: Doubles) -> tuple[Doubles, np.ndarray]:
 
     # An odd line is set against the mean of its neighbours, so that the spectrum's slope cancels.
     dips = ((comb(2, 2) + comb(4, 2)) / 2 - comb(3, 2)).min(axis=0)
-    halved = (f0 > _LOWEST_CRY_HZ / 2) & (f0 < 2 * _LOWEST_CRY_HZ) & (dips > 3)
+    halved = (f0 > _LOWEST_CRY_HZ / 2) & (f0 < _HIGHEST_HALVED_HZ)
+    halved &= np.convolve(halved & (dips > 3), np.ones(_MIN_MODE))[_MIN_MODE // 2 :][: len(f0)] > _MIN_MODE / 2
     between = comb(1.5, 1)
     lined = (between - np.maximum(comb(1.25, 1), comb(1.75, 1))).mean(axis=0) > 8
     lined &= (comb(1, 1) - between).mean(axis=0) < 25
@@ -68,6 +69,15 @@ def _smoothed(values: Doubles, span: int) -> Doubles:
     """A line goes on straight past the ends."""
     padded = np.pad(values, span // 2, "reflect", reflect_type="odd")
     return np.convolve(padded, np.hanning(span + 2)[1:-1] / (span + 1) * 2, "valid")
+
+
+def _without_flickers(modes: Longs) -> Longs:
+    """A brief mode becomes the nearest lasting one, or the commonest if none lasts."""
+    runs = np.split(np.arange(len(modes)), np.flatnonzero(np.diff(modes)) + 1)
+    if not (lasting := [run for run in runs if len(run) >= _MIN_MODE]):
+        return np.full_like(modes, np.bincount(modes).argmax())
+    kept = np.concatenate(lasting)
+    return modes[kept[np.interp(np.arange(len(modes)), kept, np.arange(len(kept))).round().astype(int)]]
 
 
 def modes_of(units: list[tuple[int, int]], levels: Doubles, f0: Doubles, breaks: np.ndarray) -> Longs:
@@ -96,7 +106,7 @@ def modes_of(units: list[tuple[int, int]], levels: Doubles, f0: Doubles, breaks:
         own[voiced & breaks[start:end]], own[f0[start:end] > _HYPER_HZ] = BREAK, HYPER
         votes = uniform_filter1d(1.0 * (own[:, None] == np.arange(len(MODES))), _MIN_MODE, axis=0, mode="constant")
         votes[:, DYSPHONATION] *= np.where(weak, 0.2, 1)  # a voice that fades is not turbulent
-        own = votes.argmax(axis=1)
+        own = _without_flickers(votes.argmax(axis=1))
         for first, last in runs_of(np.isin(own, (WEAK, VIBRATION)))[-1:]:
             fades = levels[start + first : start + last]
             if (

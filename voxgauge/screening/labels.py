@@ -1,5 +1,6 @@
 """A study's table of labels and metadata, with a row for each recording or for each speaker."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -75,7 +76,9 @@ class Labels:
     ) -> tuple[list[Cells | Failure], list[str]]:
         """Return each utterance's row or failure, and the names of the rows that nothing matches."""
         found = [
-            self._keys(u.name, u.recording.name) if self._by_file else self._keys(u.speaker or u.name)
+            self._keys(u.name, u.recording.name, os.path.abspath(u.recording.source))
+            if self._by_file
+            else self._keys(u.speaker or u.name)
             for u in utterances
         ]
         takers = defaultdict(set)

@@ -9,7 +9,7 @@ import numpy as np
 from voxgauge.arrays import Doubles
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.loader import load_corpus
-from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance, apart
 from voxgauge.corpus.tables import TABLE_SUFFIXES, Table, column_key, read_table
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.mfcc import Mfcc
@@ -67,11 +67,7 @@ def load_samples(
         values = [mixtures.frames_of(sound) if name == FRAMES else measure_sound(sound, [name]) for name in names]
         return Sample(utterance, np.concatenate(values), Print.of(sound.audio) if for_study else None)
 
-    outcomes = list(map_utterances(measure, source, jobs=jobs, label="Measuring"))
-    rows, failures = (
-        [x for x in outcomes if isinstance(x, Sample)],
-        [x for x in outcomes if isinstance(x, Failure)],
-    )
+    rows, failures = apart(map_utterances(measure, source, jobs=jobs, label="Measuring"))
     return Samples(rows, columns, failures, source.files)
 
 

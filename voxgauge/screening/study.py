@@ -21,6 +21,7 @@ _NEGATIVE = frozenset(
     "0 no non not without n false neg negative healthy health control controls hc normal typical td".split()
 )
 _MOST_CATEGORIES = 40
+_NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:y|yrs?|years?)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +54,11 @@ class Study:
         return [name for name in self.sets if name != CHANNEL]
 
     def numbers(self, name: str) -> Doubles | None:
-        """Return a column as numbers, with NaN where it is empty, or None if it holds words."""
-        try:
-            return np.array(
-                ["nan" if x.lower() in MISSING else x.replace(",", ".") for x in self.cells[name]], float
-            )
-        except ValueError:
-            return None
+        """Return a column as numbers, or None if it is mostly words. A few cells such as "unknown" become NaN."""
+        cells = [_NUMBER.fullmatch(label_key(cell)) for cell in self.cells[name]]
+        given = sum(cell.lower() not in MISSING for cell in self.cells[name])
+        values = np.array([x[1].replace(",", ".") if x else "nan" for x in cells], float)
+        return values if np.isfinite(values).sum() >= 0.8 * given else None
 
     def encoded(self, name: str) -> Doubles:
         """Return numbers as they are, and words as a column for each of the commonest."""

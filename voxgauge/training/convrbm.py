@@ -11,7 +11,7 @@ import numpy as np
 
 from voxgauge.arrays import Floats, logistic
 from voxgauge.corpus.audio import read_audio
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import InputError
 from voxgauge.features.extraction import fit_front_end
 from voxgauge.features.frontend import describe, restore
@@ -39,13 +39,12 @@ def train_filterbank(
             raise InputError("the recording is silent or too short.", "Record it again.")
         return ((samples - samples.mean()) / samples.std()).astype(np.float16)
 
-    outcomes = list(map_utterances(standardised, corpus.at_most(MAX_RECORDINGS), jobs=jobs, label="Reading"))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if len(failures) == len(outcomes):
-        raise nothing_to_train_on(failures)
-    weights = fit_filters(
-        np.concatenate([x for x in outcomes if not isinstance(x, Failure)]), filters, steps, seed
+    results, failures = apart(
+        map_utterances(standardised, corpus.at_most(MAX_RECORDINGS), jobs=jobs, label="Reading")
     )
+    if not results:
+        raise nothing_to_train_on(failures)
+    weights = fit_filters(np.concatenate(results), filters, steps, seed)
     hertz, gains = responses(weights, Mfcc.sample_rate)
     weights = (weights / np.sqrt(gains.max(axis=1, keepdims=True)))[
         np.argsort(hertz[gains.argmax(axis=1)], kind="stable")

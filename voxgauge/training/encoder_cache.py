@@ -17,7 +17,7 @@ from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.ownership import is_ours
 from voxgauge.corpus.ratings import Place
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp, shard_path, write_archive
 from voxgauge.features.encoded import Encoded
@@ -80,9 +80,8 @@ def fill_cache(
                     speech.states[slice(*span)] = IGNORED
         return Source(utterance, speech, excerpts)
 
-    outcomes = list(map_utterances(source_of, corpus, jobs=jobs, label="Aligning"))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if not (sources := [outcome for outcome in outcomes if not isinstance(outcome, Failure)]):
+    sources, failures = apart(map_utterances(source_of, corpus, jobs=jobs, label="Aligning"))
+    if not sources:
         raise nothing_to_train_on(failures)
     old = None
     with suppress(UsageError):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.listing import label_key
-from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance, apart
 from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.words.frames import MAX_SECONDS, Listener, hear_word, sounds_in
@@ -73,5 +73,4 @@ def hear_examples(corpus: Corpus, listener: Listener, jobs: int = 0) -> tuple[li
             raise InputError("no speech was found in it.", "Listen to it, and record it again.")
         return Example(utterance, word, heard.frames)
 
-    outcomes = list(map_utterances(hear, with_words(corpus), jobs=jobs, label="Listening"))
-    return [x for x in outcomes if isinstance(x, Example)], [x for x in outcomes if isinstance(x, Failure)]
+    return apart(map_utterances(hear, with_words(corpus), jobs=jobs, label="Listening"))

@@ -26,6 +26,8 @@ _QUIETEST_DB, _SURELY_SPEECH_DB = 42.0, 12.0
 _MARGIN, _ROOM, _BLOCK, _LONGEST_GAP = 2, 6, 5, 35
 """In frames: what is kept around the speech, and around the sound; a step in finding noise; a pause in a word."""
 _OVER_NOISE, _MOST_PARTS = 3.0, 6
+_LONGEST_STEADY_WORD = 0.6
+"""Seconds. A word that is trimmed tightly can be as level as hiss."""
 
 
 class Word(NamedTuple):
@@ -46,7 +48,9 @@ def sounds_in(audio: Audio, listener: Listener) -> list[tuple[float, float]]:
     Hiss can pass for a fricative, and would move the cepstra's mean, so long pauses are cut first.
     """
     front_end = cast(Mfcc, listener.network.front_end)
-    if audio.seconds < 2 * front_end.frame_length or not audio.samples.any() or is_steady(audio):
+    if audio.seconds < 2 * front_end.frame_length or not audio.samples.any():
+        return []
+    if audio.seconds > _LONGEST_STEADY_WORD and is_steady(audio):
         return []
     powers = front_end.powers(audio).astype(np.float64)
     powers += 1e-7 * powers.max() + 1e-30
