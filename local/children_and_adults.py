@@ -1,4 +1,6 @@
-"""List four recordings of each child under 10 and each adult of speechocean762 in OUT, as a stand-in for toddlers.
+"""List the children under 10 and the adults of speechocean762, as a stand-in for toddlers.
+
+OUT/all.tsv has all their recordings, and OUT/few.tsv one in five.
 
 usage: children_and_adults.py CORPUS OUT
 """
@@ -17,8 +19,9 @@ def main(corpus: Path, out: Path) -> None:
                 path for path in (corpus / f"WAVE/SPEAKER{speaker}").iterdir() if is_audio_name(path.name)
             )
             if not 10 <= int(age) < 18:
-                rows += [(os.path.abspath(x), speaker, "child" if int(age) < 10 else "adult") for x in files[::5]]
-    write_table(("file", "speaker", "label"), rows, Outputs([out]))
+                rows += [(os.path.abspath(x), speaker, "child" if int(age) < 10 else "adult") for x in files]
+    for name, own in ("all", rows), ("few", rows[::5]):
+        write_table(("file", "speaker", "label"), own, Outputs([out / f"{name}.tsv"]))
 
 
 if __name__ == "__main__":
