@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import kaldi_native_fbank as knf
 import kaldi_native_io as kio
@@ -143,3 +144,10 @@ def test_a_damaged_ark_is_refused(command, tmp_path, content):
     (tmp_path / "bad.ark").write_bytes(content)
     assert command("features", "import", "bad.ark", "features").status == 2
     assert not list(tmp_path.glob("features/*.h5"))
+
+
+def test_an_archive_of_the_second_format_opens_whole():
+    archive = FeatureArchive(Path(__file__).with_name("archive2"))
+    ((name, frames, seconds, _),) = archive
+    assert (name, frames.ravel().tolist(), seconds) == ("007", list(range(12)), 0.04)
+    assert archive.front_end == Mfcc(cepstra=1, prior_mean=(2.0,), prior_variance=(3.0,), warp=1.1)

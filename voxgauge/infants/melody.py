@@ -11,7 +11,7 @@ from voxgauge.errors import InputError
 from voxgauge.features.pitch import track_pitch
 from voxgauge.kernels.cache import kernel
 
-COLUMNS = ("epoch", "accuracy", "accuracy_so_far", "best_possible", "commonest_note")
+COLUMNS = ("epoch", "accuracy", "accuracy_so_far", "best_fixed_rule", "commonest_note")
 NOTES, MAX_LENGTH = 128, 50_000
 _REWARD, _PENALTY, _CURIOSITY = 9.0, -2.0, 2.0
 _DRUMS, _MIN_FRAMES = 9, 6
@@ -66,7 +66,7 @@ def sung_notes(audio: Audio) -> Longs:
 
 
 def learning_curve(notes: np.ndarray, epochs: int = 500) -> list[tuple[int | float, ...]]:
-    """A row for each hearing. `best_possible` is for any rule that sees only the note before."""
+    """A row for each hearing. `best_fixed_rule` always gives the commonest follower of the note before."""
     notes = np.asarray(notes, np.int64)
     if len(notes) < 2 or not 0 <= notes.min() <= notes.max() < NOTES:
         raise InputError("these are not the notes of a melody.", f"Give two or more numbers under {NOTES}.")

@@ -32,7 +32,7 @@ def plot_learning(rows: Sequence[Sequence[float]], path: Path, *, overwrite: boo
     figure, (epochs, *curves) = Figure((7, 4.5), layout="constrained"), np.transpose(rows)
     axes, titles = (
         figure.add_subplot(),
-        ("this hearing", "all so far", "best possible from one note", "always the commonest note"),
+        ("this hearing", "all so far", "best fixed rule from one note", "always the commonest note"),
     )
     for curve, title, style in zip(curves, titles, ("-", "-", "--", ":")):
         axes.plot(epochs, 100 * curve, style, label=title, clip_on=False)
