@@ -1,6 +1,7 @@
 import hypothesis
 import pytest
 from support import TINY, Finished
+from threadpoolctl import threadpool_limits
 from voxgauge.cli import main
 
 import voxgauge
@@ -8,6 +9,13 @@ from voxgauge.corpus.augmentation import augment_corpus
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def one_blas_thread():
+    """As the commands set for themselves. More threads sum in another order, which changes the last bit."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -42,7 +42,9 @@ def test_the_cry_command_writes_tiers_and_a_page_and_keeps_a_row_for_noise(comma
     record(tmp_path / "in/hiss.wav", np.random.default_rng(0).normal(0, 0.1, 16000), text=None)
     assert command("cry", "in", "--out", "c.tsv", "--out", "c.html", "--out", "grids/").status == 0
     assert [row["label"] or row["note"] for row in read_rows(tmp_path / "c.tsv")] == ["cry", "rising", "no cry"]
-    assert "0 to 4 kHz" in (page := (tmp_path / "c.html").read_text("utf-8")) and "model-labelled modes" in page
+    assert (
+        "0 to 4 kHz" in (page := (tmp_path / "c.html").read_text("utf-8")) and "modes are model-labelled" in page
+    )
 
 
 @pytest.mark.parametrize("method", [direct, indirect])

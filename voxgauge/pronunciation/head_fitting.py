@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.acoustic.scoring_heads import DILATIONS, GAP, ScoringHeads
@@ -57,6 +58,7 @@ _SOUNDS = _Recipe(
 _RATERS = _Recipe((1, 0.3, 0.01, 0.02), (0.02, 0.02, 0.01, 0.01), 6, steps=0.4, jitter=0.35, decay=1.0)
 
 
+@threadpool_limits.wrap(1)
 def train_heads(
     corpus: Corpus,
     aligner: Model,
