@@ -1,3 +1,5 @@
+import os
+
 import hypothesis
 import pytest
 from support import TINY, Finished
@@ -11,9 +13,10 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(scope="session", autouse=True)
 def one_blas_thread():
     """As the commands set for themselves. More threads sum in another order, which changes the last bit."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the processes that a test starts
     with threadpool_limits(1):
         yield
 
