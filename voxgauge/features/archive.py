@@ -20,6 +20,7 @@ from voxgauge.corpus.records import Utterance
 from voxgauge.errors import UsageError
 from voxgauge.features.encoded import Encoded
 from voxgauge.features.frontend import FrontEnd, describe, learned_arrays, restore
+from voxgauge.features.layers import Layers
 
 FORMAT_VERSION = 3
 _ROWS_PER_CHUNK = 1024
@@ -49,7 +50,7 @@ def shard_path(folder: Path, shard: tuple[int, int]) -> Path:
 
 
 def _type_of(front_end: FrontEnd) -> str:
-    return "f2" if isinstance(front_end, Encoded) else "f4"
+    return "f2" if isinstance(front_end, Encoded | Layers) else "f4"
 
 
 def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *, overwrite: bool = False) -> None:

@@ -25,6 +25,7 @@ from voxgauge.jobs.local import SPARE_JOBS, map_pieces
 log = logging.getLogger(__name__)
 
 RATE, HOP = 16000, 320
+DEFAULT_ENCODER, FOLDER_VARIABLE = "openai/whisper-small", "VOXGAUGE_ENCODER"
 KINDS = ("whisper", "wav2vec2", "hubert")
 _FILES = ("config.json", "model.safetensors")
 _MAX_ROWS, _CONTEXT_ROWS = 750, 50
@@ -51,11 +52,13 @@ class Encoder:
     folder: str | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, source: str, layers: Sequence[int] = ()) -> "Encoder":
-        """`source` is a folder or a hub name. By default, three layers from the middle of the stack are read."""
+    def of(
+        cls, source: str, layers: Sequence[int] = (), depths: Sequence[float] = (0.42, 0.58, 0.83)
+    ) -> "Encoder":
+        """`source` is a folder or a hub name. With no `layers`, those at these shares of the stack are read."""
         found = cls("", (), folder=source) if Path(source).is_dir() else cls(source, ())
         depth = _config(found._files()[0])["depth"]
-        layers = tuple(sorted({*layers} or {round(depth * share) for share in (0.42, 0.58, 0.83)}))
+        layers = tuple(sorted({*layers} or {round(depth * share) for share in depths}))
         if not 0 <= layers[0] <= layers[-1] <= depth:
             raise UsageError(f"{source} has no such layer.", f"Choose from 0 to {depth}.")
         found = replace(found, layers=layers)
@@ -132,7 +135,8 @@ def _config(path: Path) -> dict[str, Any]:
             raise UsageError(f"the encoder is of the kind {kind}.", f"Give one of these: {', '.join(KINDS)}.")
         if kind != "whisper" and math.prod(config["conv_stride"]) != HOP:
             raise UsageError("the encoder's frames are not 20 ms apart.", "Give another encoder.")
-        return config | {"depth": config["encoder_layers" if kind == "whisper" else "num_hidden_layers"]}
+        depth, width = ("encoder_layers", "d_model") if kind == "whisper" else ("num_hidden_layers", "hidden_size")
+        return config | {"depth": config[depth], "width": config[width]}
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is damaged ({error}).", "Download the encoder again.") from None
 

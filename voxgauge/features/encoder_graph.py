@@ -32,7 +32,7 @@ class Builder:
             if layer:
                 stream = (self._whisper_layer if is_whisper else self._wav2vec2_layer)(stream, layer - 1)
             if layer in layers:
-                ones = np.ones(width_of(self._config), np.float32)
+                ones = np.ones(self._config["width"], np.float32)
                 taps.append(self._op("LayerNormalization", stream, ones))
         output = self._op("Concat", *taps, axis=2)
         stored = []
@@ -157,7 +157,3 @@ class Builder:
         output = f"node{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [output], **settings))
         return output
-
-
-def width_of(config: Mapping[str, Any]) -> int:
-    return int(config["d_model" if config["model_type"] == "whisper" else "hidden_size"])

@@ -11,8 +11,10 @@ from voxgauge.corpus.audio import Audio
 from voxgauge.errors import InputError
 from voxgauge.features.encoded import Encoded
 from voxgauge.features.encoder import Encoder
+from voxgauge.features.layers import Layers
 from voxgauge.features.learned import LearnedCepstra
 from voxgauge.features.mfcc import Mfcc
+from voxgauge.features.tensorgram import Tensorgram
 
 
 class FrontEnd(Protocol):
@@ -44,12 +46,14 @@ class Imported:
         raise InputError("the model needs imported features, and none were given for this recording.", advice)
 
 
-_KINDS: dict[str, Any] = {"mfcc": Mfcc, "learned": LearnedCepstra, "imported": Imported}
+_KINDS: dict[str, Any] = {"mfcc": Mfcc, "learned": LearnedCepstra, "imported": Imported, "tensorgram": Tensorgram}
 
 
 def describe(front_end: Any) -> dict[str, Any]:
-    if isinstance(front_end, Encoded):
+    if isinstance(front_end, Encoded | Layers):
         encoder = {key: value for key, value in asdict(front_end.encoder).items() if key != "folder"}
+        if isinstance(front_end, Layers):
+            return {"kind": "layers", **encoder, "width": front_end.width}
         return {"kind": "encoded", **encoder, "mfcc": describe(front_end.mfcc)}
     return {"kind": next(name for name, kind in _KINDS.items() if type(front_end) is kind), **asdict(front_end)}
 
@@ -61,11 +65,12 @@ def learned_arrays(front_end: FrontEnd) -> dict[str, np.ndarray]:
 
 def restore(description: dict[str, Any], arrays: Mapping[str, Any]) -> FrontEnd:
     settings: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in description.items()}
-    if (kind := settings.pop("kind")) != "encoded":
+    if (kind := settings.pop("kind")) not in ("encoded", "layers"):
         return _KINDS[kind](**settings)
-    mfcc = cast(Mfcc, restore(settings.pop("mfcc"), {}))
     encoder = Encoder(settings["name"], settings["layers"], settings["fingerprint"])
-    return Encoded(encoder, mfcc, arrays["components"][()])
+    if kind == "layers":
+        return Layers(encoder, settings["width"])
+    return Encoded(encoder, cast(Mfcc, restore(settings["mfcc"], {})), arrays["components"][()])
 
 
 def restore_filterbank(description: dict[str, Any] | None) -> Mfcc | None:

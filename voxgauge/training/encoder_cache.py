@@ -1,11 +1,8 @@
-"""The encoded frames of a corpus and its excerpts, stored once, so that heads train without the encoder.
-
-The cache is a feature archive. Each file holds a few hundred utterances, so a killed run loses little.
-"""
+"""The encoded frames of a corpus and its excerpts, stored once, so that heads train without the encoder."""
 
 import logging
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,28 +12,26 @@ import numpy as np
 
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import read_audio
-from voxgauge.corpus.ownership import is_ours
 from voxgauge.corpus.ratings import Place
 from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import InputError, UsageError
-from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp, shard_path, write_archive
+from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp
 from voxgauge.features.encoded import Encoded
 from voxgauge.features.encoder import RATE, Encoder
 from voxgauge.features.extraction import fit_front_end
 from voxgauge.features.mfcc import Mfcc
-from voxgauge.jobs.local import pieces
-from voxgauge.jobs.progress import with_progress
-from voxgauge.jobs.spread import map_utterances, nothing_to_train_on, spread
+from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
 from voxgauge.model import Model
 from voxgauge.training.distortions import IGNORED
 from voxgauge.training.excerpts import Excerpt, excerpts_of
+from voxgauge.training.frame_cache import open_cache, refresh_cache
 from voxgauge.training.marked import Marked
 from voxgauge.training.neural import CEPSTRA, labelled
 
 log = logging.getLogger(__name__)
 
 COMPONENTS = 512
-_UTTERANCES_PER_FILE, _UTTERANCES_FOR_COMPONENTS, _SECONDS_FOR_COMPONENTS = 100, 200, 5
+_UTTERANCES_FOR_COMPONENTS, _SECONDS_FOR_COMPONENTS = 200, 5
 
 
 class Source(NamedTuple):
@@ -83,9 +78,7 @@ def fill_cache(
     sources, failures = apart(map_utterances(source_of, corpus, jobs=jobs, label="Aligning"))
     if not sources:
         raise nothing_to_train_on(failures)
-    old = None
-    with suppress(UsageError):
-        old = FeatureArchive(folder)
+    old = open_cache(folder)
     if old and isinstance(old.front_end, Encoded) and old.front_end.encoder == encoder:
         front_end = replace(old.front_end, encoder=encoder)
     elif any(folder.glob("features.*of*.h5")):
@@ -107,23 +100,7 @@ def fill_cache(
                 continue
             yield Stored(key, np.empty((0, front_end.dimension), np.float16), 0.0, stamp)
 
-    def write(task: tuple[Path, Sequence[Source]]) -> None:
-        write_archive(task[0], front_end, (entry for source in task[1] for entry in entries(source)))
-
-    groups = pieces(sources, _UTTERANCES_PER_FILE)
-    files = {shard_path(folder, (number, len(groups))): group for number, group in enumerate(groups, 1)}
-    stale = [
-        (path, group)
-        for path, group in files.items()
-        if not (old and old.holds(path, {key: x for source in group for key, x in source.stamps().items()}))
-    ]
-    list(with_progress(spread(write, stale, jobs=jobs) if stale else (), len(stale), "Encoding"))
-    for path in folder.glob("features.*of*.h5"):
-        if path not in files and is_ours(path):
-            path.unlink()
-    archive = FeatureArchive(folder)
-    archive.front_end = front_end
-    return Cache(archive, sources, failures)
+    return Cache(refresh_cache(folder, front_end, old, sources, Source.stamps, entries, jobs), sources, failures)
 
 
 def _fitted(corpus: Corpus, encoder: Encoder, jobs: int) -> Encoded:
