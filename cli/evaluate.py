@@ -47,7 +47,7 @@ def scores(
     rows += [] if sessions or column else grade_rows(table, ratings, top_grade)
     write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(ratings), str(baseline)])
     if plot is not None:
-        from voxgauge.reports.plots import plot_det
+        from voxgauge.reports.det_plot import plot_det
 
         plot_det(trials, plot, wrong_below=limit, overwrite=overwrite)
 
@@ -93,7 +93,7 @@ def phones(
 ) -> None:
     """Phone error rate against the transcripts of INPUT."""
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.metrics.edits import COLUMNS, phone_error_row, read_recognised
+    from voxgauge.metrics.phone_errors import COLUMNS, phone_error_row, read_recognised
     from voxgauge.model import load_model
     from voxgauge.reports.outputs import Outputs, report_failures, write_table
 

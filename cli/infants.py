@@ -38,13 +38,14 @@ def melody(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Let a bandit learn each next note of a tune, and give its learning curve."""
-    from voxgauge.infants.melody import COLUMNS, learning_curve, read_notes
+    from voxgauge.infants.melody import COLUMNS, learning_curve
+    from voxgauge.infants.notes import read_notes
     from voxgauge.reports.outputs import Outputs, write_table
 
     rows = learning_curve(read_notes(source), epochs)
     write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(source)])
     if plot is not None:
-        from voxgauge.reports.infant_plots import plot_learning
+        from voxgauge.reports.melody_plot import plot_learning
 
         plot_learning(rows, plot, overwrite=overwrite)
 
@@ -66,14 +67,15 @@ def filterbank(
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.features.learned import LearnedCepstra
-    from voxgauge.training.convrbm import save_filterbank, train_filterbank
+    from voxgauge.features.stored_filterbank import save_filterbank
+    from voxgauge.training.convrbm import train_filterbank
 
     check_folder_replaceable(out, overwrite=overwrite)
     corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier))
     front_end, failures = train_filterbank(corpus, filters=filters, steps=steps, seed=seed, jobs=jobs)
     save_filterbank(front_end, out, overwrite=overwrite)
     if plot is not None:
-        from voxgauge.reports.infant_plots import plot_filters
+        from voxgauge.reports.filter_plot import plot_filters
 
         plot_filters(cast(LearnedCepstra, front_end), plot, overwrite=overwrite)
     o.finish_writing(out, failures, overwrite)

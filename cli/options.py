@@ -174,7 +174,7 @@ def open_features(folder: Path | None) -> "FeatureArchive | None":
 def open_filterbank(folder: Path | None) -> "Mfcc | None":
     if folder is None:
         return None
-    from voxgauge.training.convrbm import load_filterbank
+    from voxgauge.features.stored_filterbank import load_filterbank
 
     return load_filterbank(folder)
 

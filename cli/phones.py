@@ -51,7 +51,7 @@ def _command(view: Any) -> Callable[..., None]:
             jobs=jobs,
         )
         if plot is not None:
-            from voxgauge.reports.plots import plotting_networks
+            from voxgauge.reports.network_plot import plotting_networks
 
             outcomes = plotting_networks(outcomes, plot, overwrite=overwrite)
         o.finish(write_results(outcomes, COLUMNS[view], corpus, Outputs(out or (), overwrite, share)))

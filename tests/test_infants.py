@@ -11,12 +11,13 @@ from support import DEMO, read_rows, record
 
 import voxgauge
 from voxgauge.features.learned import LearnedCepstra, responses
-from voxgauge.infants.melody import read_notes
+from voxgauge.features.stored_filterbank import save_filterbank
 from voxgauge.infants.modes import MODES
+from voxgauge.infants.notes import read_notes
 from voxgauge.measures.bispectrum import direct, indirect
 from voxgauge.measures.cry import teager_energy
 from voxgauge.screening.selection import Scaler, hosvd_axes
-from voxgauge.training.convrbm import fit_filters, save_filterbank
+from voxgauge.training.convrbm import fit_filters
 
 seeds = st.integers(0, 10_000)
 

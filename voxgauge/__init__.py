@@ -23,7 +23,7 @@ _MODULES = {
     "errors": ["InputError", "UsageError", "VoxgaugeError"],
     "infants.cries": ["Cries", "analyse_cries", "find_cries"],
     "infants.melody": ["learning_curve"],
-    "training.convrbm": ["load_filterbank"],
+    "features.stored_filterbank": ["load_filterbank"],
     "jobs.spread": ["running_on", "spread"],
     "metrics.bootstrap": ["with_interval"],
     "model": ["Model", "load_language", "load_model", "save_model"],

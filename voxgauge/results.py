@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from voxgauge.corpus.records import Interval, Utterance
+from voxgauge.corpus.records import Interval, Recording, Utterance
 
 Cell = str | int | float | None
+
+IN_MEMORY = Utterance("samples", Recording("samples", ""))
+"""The utterance of a result whose audio came as an array."""
 
 
 class Result(Protocol):

@@ -45,9 +45,7 @@ def interpolated(model: GaussianMixtures, background: GaussianMixtures, weight: 
     return replace(model, weights=weights, means=means, variances=variances)
 
 
-def mllr_means(
-    model: GaussianMixtures, sums: Doubles, prior_frames: float = _MLLR_PRIOR_FRAMES
-) -> GaussianMixtures:
+def mllr_means(model: GaussianMixtures, sums: Doubles) -> GaussianMixtures:
     """Transform silence and speech, and then each class of similar phones from where that left it."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
@@ -61,7 +59,7 @@ def mllr_means(
     groups = [phones == 0, phones > 0, *(classes[phones] == number for number in np.unique(classes[1:]))]
     for level, states in enumerate(groups if len(sounds) > 1 else groups[:2]):
         used = states[:, None] & (model.weights > 0)
-        prior = prior_frames * (1 if level < 2 else 2) * model.weights[used][:, None] / states.sum()
+        prior = _MLLR_PRIOR_FRAMES * (1 if level < 2 else 2) * model.weights[used][:, None] / states.sum()
         counts = sums[used][:, -1:] + prior
         targets = (sums[used][:, : means.shape[2]] + prior * means[used]) / counts
         inputs = extended(means[used])

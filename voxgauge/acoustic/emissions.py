@@ -37,6 +37,11 @@ class Topology:
         states = np.arange(phones * states_per_phone, dtype=np.int32).reshape(phones, -1)
         return cls(states, np.full(states.shape, 0.75, np.float32))
 
+    @classmethod
+    def of_chains(cls, stay_probabilities: Floats) -> "Topology":
+        """Untied states with these durations."""
+        return cls(cls.untied(*stay_probabilities.shape).states, stay_probabilities)
+
     @property
     def states_per_phone(self) -> int:
         return self.states.shape[1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.acoustic.emissions import Topology
-from voxgauge.arrays import Floats, Ints
+from voxgauge.arrays import Floats, Ints, log_softmax
 from voxgauge.features.frontend import FrontEnd
 
 FRAMES_PER_ROW = 2
@@ -54,8 +54,3 @@ class NeuralEmissions:
             piece = log_softmax(outputs.reshape(-1, len(self.log_priors))) - self.log_priors
             result[first * FRAMES_PER_ROW :][: len(piece)] = _SHARPNESS * piece.take(states, axis=1)
         return result[: len(frames)]
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))

@@ -13,7 +13,7 @@ import numpy as np
 
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.projection import Projection, projected
-from voxgauge.arrays import Doubles, Floats, Ints, Longs
+from voxgauge.arrays import Doubles, Floats, Ints, Longs, log_softmax
 from voxgauge.features.frontend import FrontEnd
 from voxgauge.kernels.cache import kernel
 from voxgauge.kernels.lanes import LANES, exp, load, maximum, scratch, splat, store
@@ -76,9 +76,7 @@ class SubspaceMixtures:
 
     @functools.cached_property
     def log_weights(self) -> Doubles:
-        logits = self.vectors.astype(np.float64) @ self.weight_directions.T
-        logits -= logits.max(axis=1, keepdims=True)
-        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return log_softmax(self.vectors.astype(np.float64) @ self.weight_directions.T)
 
     @functools.cached_property
     def _constants(self) -> Floats:

@@ -7,11 +7,9 @@ import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.arrays import Doubles, Floats, logistic, runs_of
-from voxgauge.features.levels import HOP, RATE
 from voxgauge.model_folder import arrays_of, opened_model, write_model
 
 FORMAT_VERSION = 1
-FRAME = HOP / RATE
 _MIN_FRAMES, _SUREST, _ONSET = 13, 0.9, 0.15
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.arrays import Doubles
 from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio, read_audio
-from voxgauge.corpus.records import Corpus, Failure, Interval, Recording, Utterance
-from voxgauge.cough.detector import FRAME, bundled_detector, chances_in, events_in
+from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
+from voxgauge.cough.detector import bundled_detector, chances_in, events_in
 from voxgauge.cough.phases import find_phases
-from voxgauge.errors import InputError
-from voxgauge.features.levels import HOP, RATE, band_levels
+from voxgauge.features.framing import blocks_of, too_brief
+from voxgauge.features.levels import FRAME, HOP, RATE, band_levels
 from voxgauge.features.pitch import track_pitch
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.results import Cell, frame_times
+from voxgauge.results import IN_MEMORY, Cell, frame_times
 
 COLUMNS = ("utt", "tier", "label", "start", "end", "confidence", "note")
 PHASE_TIER = "model-labelled phases"
@@ -46,11 +46,11 @@ class Coughs:
 
 
 def coughs_in(
-    audio: Audio, detector: Convolutions, utterance: Utterance | None = None, *, phases: bool = True
+    audio: Audio, detector: Convolutions, utterance: Utterance = IN_MEMORY, *, phases: bool = True
 ) -> Coughs:
-    utterance, samples = utterance or Utterance("samples", Recording("samples", "")), audio.at(RATE)
+    samples = audio.at(RATE)
     if (count := len(samples) // HOP) < 10:
-        raise InputError(f"the recording lasts only {audio.seconds:.3f} s.", "Record it again.")
+        raise too_brief(audio)
     edges, parts = np.linspace(0, count, 2 + count // (_WINDOW + 1)).astype(int), []
     for first, last in zip(edges, edges[1:]):
         start = max(first - _CONTEXT, 0)
@@ -60,7 +60,7 @@ def coughs_in(
     events, found = events_in(chances), []
     if phases and events:
         voiced = track_pitch(Audio(samples, RATE)).f0 > 0
-        found = find_phases(events, np.diff(samples[: count * HOP].reshape(-1, HOP)).var(axis=1), voiced)
+        found = find_phases(events, np.diff(blocks_of(samples, HOP)).var(axis=1), voiced)
 
     def placed(interval: Interval) -> Interval:
         start, end = frame_times(interval[:2], 1, utterance, audio.seconds)

@@ -6,8 +6,8 @@ import numpy as np
 
 from voxgauge.arrays import Floats, runs_of
 from voxgauge.corpus.records import Interval
-from voxgauge.cough.detector import FRAME
 from voxgauge.errors import InputError
+from voxgauge.features.levels import FRAME
 
 INHALATION, COMPRESSION, EXPULSION, OTHER = "inhalation", "compression", "expulsion", "other"
 _STEMS = {

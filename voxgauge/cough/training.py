@@ -8,14 +8,14 @@ import numpy as np
 import soxr
 
 from voxgauge.acoustic.convolution import Convolutions
-from voxgauge.arrays import Doubles, Floats, logistic
+from voxgauge.arrays import Floats, logistic
 from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.augmentation import distort, seeded_by
 from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
-from voxgauge.cough.detector import FRAME
 from voxgauge.cough.marks import Marks
 from voxgauge.errors import UsageError
-from voxgauge.features.levels import DIMENSION, RATE, band_levels
+from voxgauge.features.framing import frames_inside
+from voxgauge.features.levels import DIMENSION, FRAME, RATE, band_levels
 from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
 from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.descent import Lesson, descend
@@ -31,12 +31,6 @@ class _Clip(NamedTuple):
     targets: Floats
 
 
-def inside(spans: Doubles, frames: int) -> np.ndarray:
-    """Whether the middle of each frame lies in one of these (start, end) seconds."""
-    times = (np.arange(frames) + 0.5) * FRAME
-    return np.searchsorted(np.sort(spans[:, 0]), times) > np.searchsorted(np.sort(spans[:, 1]), times)
-
-
 def _clips(utterance: Utterance, marks: Marks) -> list[_Clip]:
     random, samples, clips = seeded_by(utterance.name, 4), read_audio(utterance).at(RATE), []
     for copy in range(_COPIES):
@@ -49,7 +43,10 @@ def _clips(utterance: Utterance, marks: Marks) -> list[_Clip]:
         levels = band_levels(np.pad(own, (0, max(RATE // 10 - len(own), 0))))
         nearest = np.abs(np.arange(len(levels))[:, None] - spans[:, 0] / FRAME).min(axis=1, initial=99)
         targets = np.column_stack(
-            [inside(spans, len(levels)), np.exp(-0.5 * (np.minimum(nearest, 12) / _ONSET_SPREAD) ** 2)]
+            [
+                frames_inside(spans, len(levels), FRAME),
+                np.exp(-0.5 * (np.minimum(nearest, 12) / _ONSET_SPREAD) ** 2),
+            ]
         )
         clips.append(_Clip(levels.astype(np.float16), targets.astype(np.float32)))
     return clips

@@ -35,11 +35,6 @@ def find_cycles(samples: Floats, periods: Doubles, hop: int) -> Cycles:
     return Cycles(*np.concatenate(runs).T)
 
 
-def correlations_at(samples: Floats, periods: Doubles, hop: int, least_width: int) -> Doubles:
-    """How well each voiced frame matches itself one period later. NaN where that cannot be told."""
-    return _correlations(samples, periods, hop, least_width)
-
-
 @kernel
 def _match(samples: Floats, start: int, width: int, low: int, high: int) -> tuple[float, float]:
     """Return the lag at which a window best matches, and the correlation. Between samples, a cosine is fitted."""
@@ -84,7 +79,8 @@ def _follow(samples: Floats, periods: Doubles, hop: int, first: int, last: int, 
 
 
 @kernel
-def _correlations(samples: Floats, periods: Doubles, hop: int, least_width: int) -> Doubles:
+def correlations_at(samples: Floats, periods: Doubles, hop: int, least_width: int) -> Doubles:
+    """How well each voiced frame matches itself one period later. NaN where that cannot be told."""
     found = np.full(len(periods), np.nan)
     for t in range(len(periods)):
         if periods[t] > 0:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.ownership import is_ours
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp, shard_path, write_archive
 from voxgauge.features.frontend import FrontEnd
@@ -24,9 +24,9 @@ def fit_front_end(corpus: Corpus, settings: Mfcc | None = None, *, jobs: int = 0
     sample = Corpus(corpus.utterances[:: max(1, len(corpus.utterances) // _UTTERANCES_FOR_PRIORS)])
     jobs = workers(jobs)
     with running_on("local"):
-        outcomes = list(map_utterances(lambda u: mfcc.raw_cepstra(read_audio(u)), sample, jobs=jobs))
-    if not (raw := [outcome for outcome in outcomes if not isinstance(outcome, Failure)]):
-        raise UsageError("no recording can be read.", f"The first: {[*outcomes, *corpus.failures, 'none'][0]}")
+        raw, failures = apart(map_utterances(lambda u: mfcc.raw_cepstra(read_audio(u)), sample, jobs=jobs))
+    if not raw:
+        raise UsageError("no recording can be read.", f"The first: {[*failures, *corpus.failures, 'none'][0]}")
     return mfcc.fitted(raw)
 
 

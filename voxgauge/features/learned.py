@@ -7,14 +7,10 @@ import numpy as np
 
 from voxgauge.arrays import Floats
 from voxgauge.errors import UsageError
+from voxgauge.features.framing import emphasised
 from voxgauge.features.mfcc import Mfcc
 
-PREEMPHASIS = 0.97
 _FRAMES_AT_ONCE, _STEPS_PER_HOP = 50, 2
-
-
-def emphasised(samples: Floats) -> Floats:
-    return samples - np.float32(PREEMPHASIS) * np.append(samples[:1], samples[:-1])
 
 
 def responses(filters: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:

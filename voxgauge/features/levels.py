@@ -13,6 +13,7 @@ from voxgauge.features.spectra import Filterbank, triangular_weights
 
 RATE = 16000
 HOP = 160
+FRAME = HOP / RATE
 STEPS_PER_FRAME = 5
 _FINE_BANDS = 30
 _COARSE_EDGES = (0, 180, 550, 1100, 1900, 3100, 4900, 6700, 8000)

@@ -8,7 +8,8 @@ import numpy as np
 from voxgauge.arrays import Doubles
 from voxgauge.corpus.audio import Audio
 from voxgauge.errors import UsageError
-from voxgauge.features.prediction import burg, frames_at, poles, residuals
+from voxgauge.features.framing import frames_at
+from voxgauge.features.prediction import burg, poles, residuals
 from voxgauge.kernels.cache import kernel
 
 _MAX_RATE, _FRAMES_AT_ONCE = 16000, 2000

@@ -16,6 +16,7 @@ import numpy as np
 from voxgauge.arrays import Doubles, Floats
 from voxgauge.corpus.audio import Audio
 from voxgauge.errors import InputError, UsageError
+from voxgauge.features.framing import too_brief
 from voxgauge.features.spectra import Filterbank, triangular_weights
 from voxgauge.kernels.cache import kernel
 
@@ -81,7 +82,7 @@ class Mfcc:
     def powers(self, audio: Audio) -> Floats:
         """Return (bands, frames)."""
         if audio.seconds < 2 * self.frame_length:
-            raise InputError(f"the recording lasts only {audio.seconds:.3f} s.", "Record it again.")
+            raise too_brief(audio)
         return np.ascontiguousarray(self._band_powers(audio.at(self.sample_rate)))
 
     def _band_powers(self, samples: Floats) -> Floats:

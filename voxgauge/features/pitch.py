@@ -10,7 +10,7 @@ import numpy as np
 
 from voxgauge.arrays import Bools, Doubles, Floats
 from voxgauge.corpus.audio import Audio
-from voxgauge.errors import InputError
+from voxgauge.features.framing import too_brief
 from voxgauge.features.mfcc import speech_level
 from voxgauge.features.periodicity import HOP, RATE, Candidates, pitch_candidates
 from voxgauge.kernels.cache import kernel
@@ -49,7 +49,7 @@ class Weights(NamedTuple):
 
 def track_pitch(audio: Audio) -> Pitch:
     if audio.seconds < FRAME_SHIFT:
-        raise InputError(f"the recording lasts only {audio.seconds:.3f} s.", "Record it again.")
+        raise too_brief(audio)
     samples = audio.at(RATE)
     peak = max(samples.max(), -samples.min(), 1e-30)
     return choose_pitch(*pitch_candidates(samples / np.float32(peak)), Weights())

@@ -6,13 +6,6 @@ from voxgauge.arrays import Doubles
 from voxgauge.kernels.cache import kernel
 
 
-def frames_at(samples: np.ndarray, centres: np.ndarray, length: int) -> np.ndarray:
-    """Return (len(centres), length) copies, with zeros past the ends. `centres` count samples."""
-    padded = np.pad(samples, (length // 2, length + 1))
-    starts = np.clip(np.round(centres).astype(np.int64), 0, len(samples))
-    return np.lib.stride_tricks.sliding_window_view(padded, length)[starts]
-
-
 def burg(frames: np.ndarray, order: int) -> Doubles:
     """Return (len(frames), order + 1) polynomials."""
     if frames.shape[1] <= order:

@@ -8,12 +8,13 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Longs
 from voxgauge.corpus.audio import Audio, read_audio
-from voxgauge.corpus.records import Corpus, Failure, Interval, Recording, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.features.contours import Prosody, measure_prosody
-from voxgauge.features.periodicity import HOP, RATE
+from voxgauge.features.periodicity import RATE
+from voxgauge.features.pitch import FRAME_SHIFT
 from voxgauge.infants.modes import MODES, harmonic_breaks, modes_of, units_in
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.results import Cell, frame_times
+from voxgauge.results import IN_MEMORY, Cell, frame_times
 
 COLUMNS = ("utt", "tier", "label", "start", "end", "f0_min", "f0_mean", "f0_max", "note")
 UNIT_TIER, MODE_TIER = "cry units", "model-labelled modes"
@@ -37,7 +38,7 @@ class Cries:
                 yield MODE_TIER, MODES[self.frame_modes[start]], start, end
 
     def _times(self, *frames: int) -> list[float]:
-        return frame_times(frames, HOP / RATE, self.utterance, self.seconds)
+        return frame_times(frames, FRAME_SHIFT, self.utterance, self.seconds)
 
     def tiers(self) -> dict[str, list[Interval]]:
         tiers: dict[str, list[Interval]] = {MODE_TIER: [], UNIT_TIER: []}
@@ -61,7 +62,7 @@ def pitch_range(f0: np.ndarray) -> list[float]:
     return [float(f0[int(len(f0) > 4)]), float(f0.mean()), float(f0[-1 - (len(f0) > 4)])]
 
 
-def cries_in(audio: Audio, utterance: Utterance | None = None) -> Cries:
+def cries_in(audio: Audio, utterance: Utterance = IN_MEMORY) -> Cries:
     """Any loud sound is taken for a cry, unless nothing in the recording is voiced."""
     wide = Audio(audio.at(RATE), RATE)
     prosody = measure_prosody(wide)
@@ -72,7 +73,7 @@ def cries_in(audio: Audio, utterance: Utterance | None = None) -> Cries:
     units = units_in(levels) if np.count_nonzero(f0) >= _MIN_VOICED_FRAMES else []
     modes = modes_of(units, levels, f0, breaks)
     prosody = prosody._replace(f0=np.where(modes < 0, 0, f0).astype(np.float32))
-    return Cries(utterance or Utterance("samples", Recording("samples", "")), audio.seconds, prosody, units, modes)
+    return Cries(utterance, audio.seconds, prosody, units, modes)
 
 
 def find_cries(samples: np.ndarray, rate: int) -> Cries:

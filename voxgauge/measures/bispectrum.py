@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from voxgauge.arrays import Doubles, Floats
+from voxgauge.features.framing import blocks_of
 from voxgauge.measures.sound import Sound
 
 RATE, SIZE, BINS, LAGS = 8000, 128, 32, 40
@@ -52,8 +53,7 @@ def indirect(segments: Floats) -> Doubles:
 
 
 def bispectrum_measures(sound: Sound) -> list[float]:
-    samples = sound.trimmed.at(RATE)
-    segments = samples[: len(samples) // SIZE * SIZE].reshape(-1, SIZE)
+    segments = blocks_of(sound.trimmed.at(RATE), SIZE)
     segments = segments[
         sound.sounding.take((np.arange(len(segments)) * SIZE + SIZE // 2) * 100 // RATE, mode="clip")
     ]

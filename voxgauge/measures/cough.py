@@ -5,6 +5,7 @@ import numpy as np
 from voxgauge.cough.detector import bundled_detector
 from voxgauge.cough.finding import coughs_in
 from voxgauge.cough.phases import COMPRESSION, EXPULSION, INHALATION, OTHER
+from voxgauge.features.framing import frames_inside
 from voxgauge.measures.sound import MFCC, Sound, deviation, mean
 
 _COUNTED, _TIMED, _HEARD = (
@@ -31,9 +32,6 @@ def cough_measures(sound: Sound) -> list[float]:
     values += [figure(lengths[kind]) for kind in _TIMED for figure in (mean, deviation)]
     values += [mean(lengths[kind]) / mean(lengths[EXPULSION]) for kind in _TIMED[1:]]
     cepstra = sound.mfcc.raw_cepstra(sound.audio)[0]
-    times = (np.arange(cepstra.shape[1]) + 0.5) * MFCC.frame_shift
-    for starts, ends in (spans[kind].T for kind in _HEARD):
-        values += map(
-            mean, cepstra[:, np.searchsorted(np.sort(starts), times) > np.searchsorted(np.sort(ends), times)]
-        )
+    for kind in _HEARD:
+        values += map(mean, cepstra[:, frames_inside(spans[kind], cepstra.shape[1], MFCC.frame_shift)])
     return values

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voxgauge.features.framing import blocks_of
 from voxgauge.features.periodicity import HOP, RATE
 from voxgauge.infants.cries import cries_in, pitch_range
 from voxgauge.infants.modes import MODES
@@ -36,7 +37,7 @@ def cry_measures(sound: Sound) -> list[float]:
     ]
     energies = np.abs(teager_energy(sound.samples))
     units = [energies[start * HOP : end * HOP] + 1e-20 for start, end in cries.unit_frames]
-    frames = np.concatenate([unit[: len(unit) // HOP * HOP].reshape(-1, HOP).mean(axis=1) for unit in units])
+    frames = np.concatenate([blocks_of(unit, HOP).mean(axis=1) for unit in units])
     profile = np.mean(
         [[part.mean() / unit.mean() for part in np.array_split(unit, _PARTS)] for unit in units], axis=0
     )

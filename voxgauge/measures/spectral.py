@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from voxgauge.arrays import Doubles
+from voxgauge.arrays import Doubles, moments
 from voxgauge.corpus.audio import Audio
+from voxgauge.features.framing import frames_at
 from voxgauge.features.periodicity import HOP, RATE
-from voxgauge.features.prediction import burg, frames_at, residuals
+from voxgauge.features.prediction import burg, residuals
 from voxgauge.measures.sound import MFCC, Sound, deviation, mean
 
 _ORDER, _LENGTH, _MOST_FRAMES = 18, 400, 3000
@@ -40,10 +41,7 @@ def _analysed(samples: np.ndarray, chosen: np.ndarray) -> tuple[Doubles, Doubles
     frames = frames_at(samples, (numbers[:: 1 + len(numbers) // _MOST_FRAMES] + 0.5) * HOP, _LENGTH)
     polynomials = burg(frames, _ORDER)
     errors = residuals(frames.astype(np.float64), polynomials)[:, _ORDER:]
-    means, spreads = errors.mean(axis=1), errors.std(axis=1) + 1e-30
-    scaled = (errors - means[:, None]) / spreads[:, None]
-    cubes = scaled * scaled * scaled
-    return polynomials, np.array([means, spreads, cubes.mean(axis=1), (cubes * scaled).mean(axis=1)])
+    return polynomials, moments(errors, 1e-30)
 
 
 def mfcc_measures(sound: Sound) -> list[float]:

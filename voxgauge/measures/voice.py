@@ -4,8 +4,9 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Floats
 from voxgauge.features.cycles import correlations_at, find_cycles
+from voxgauge.features.framing import emphasised, frames_at
 from voxgauge.features.periodicity import HOP, RATE
-from voxgauge.features.prediction import burg, frames_at, poles
+from voxgauge.features.prediction import burg, poles
 from voxgauge.measures.sound import Sound, deviation, mean, median
 
 _PITCH = ("f0_mean", "f0_median", "f0_sd", "f0_sd_st", "f0_range_st")
@@ -72,14 +73,14 @@ def _perturbation(values: Doubles, steady: np.ndarray, size: int) -> float:
     return 100 * mean(np.abs(departures), _MIN_CYCLES) / mean(windows[:, size // 2])
 
 
-def _emphasised(samples: Floats, rate: int) -> Floats:
-    return samples - np.float32(np.exp(-2 * np.pi * 50 / rate)) * np.append(samples[:1], samples[:-1])
+def _above_50_hz(samples: Floats, rate: int) -> Floats:
+    return emphasised(samples, np.exp(-2 * np.pi * 50 / rate))
 
 
 def _cepstral_prominences(sound: Sound) -> Doubles:
     """Each frame's cepstral peak between 60 and 500 Hz, over a line through its smoothed cepstrum, in dB."""
     rate = min(_CEPSTRUM_RATE, int(2 * sound.bandwidth))
-    samples, length = _emphasised(sound.trimmed.at(rate), rate), round(_CEPSTRUM_SECONDS * rate)
+    samples, length = _above_50_hz(sound.trimmed.at(rate), rate), round(_CEPSTRUM_SECONDS * rate)
     window, count = np.hanning(length).astype(np.float32), len(sound.powers)
     quefrencies, width = np.arange(rate // 1000, 256), max(round(rate / 2000), 1)
     basis = np.vander(quefrencies, 2).astype(np.float32)
@@ -106,7 +107,7 @@ def _tract(sound: Sound, usual_f0: float) -> list[float]:
     samples, centres, length = sound.trimmed.at(rate), (voiced + 0.5) * rate / 100, rate // 20
     window = np.exp(-12 * np.linspace(-1, 1, length) ** 2)
     roots = poles(
-        burg(frames_at(_emphasised(samples, rate), centres, length) * window, 2 * min(ceiling // 1000, 5))
+        burg(frames_at(_above_50_hz(samples, rate), centres, length) * window, 2 * min(ceiling // 1000, 5))
     )
     hertz = np.angle(roots) * rate / (2 * np.pi)
     hertz[(hertz < 50) | (hertz > ceiling - 50)] = np.nan

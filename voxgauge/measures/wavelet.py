@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voxgauge.arrays import moments
 from voxgauge.measures.sound import Sound
 
 WAVELET, LEVELS, STEP = "db8", 3, 320
@@ -34,9 +35,6 @@ def wavelet_measures(sound: Sound) -> list[float]:
         )
         energies, weighted = sums[:, :, kept] + sums[:, :, kept + 1]
         tracks = np.stack([10 * np.log10(energies / (2 * STEP)), np.log(energies) - weighted / energies], axis=1)
-        means, spreads = tracks.mean(axis=2), tracks.std(axis=2)
-        scaled = (tracks - means[:, :, None]) / (spreads[:, :, None] + 1e-12)
-        cubes = scaled * scaled * scaled
-        found.append(np.dstack([means, spreads, cubes.mean(axis=2), (cubes * scaled).mean(axis=2)]))
+        found.append(np.moveaxis(moments(tracks, 1e-12), 0, -1))
         found[-1][np.arange(2**level) * 8000 / 2**level >= sound.bandwidth] = np.nan
     return np.concatenate(found, axis=None).tolist()

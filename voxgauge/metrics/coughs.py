@@ -8,7 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from voxgauge.arrays import Doubles, Longs
 from voxgauge.cough.finding import Coughs
 from voxgauge.cough.marks import Marks
-from voxgauge.cough.training import inside
+from voxgauge.features.framing import frames_inside
+from voxgauge.features.levels import FRAME
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.results import Cell
 
@@ -34,7 +35,7 @@ def cough_rows(results: Sequence[Coughs], marks: Marks) -> list[tuple[Cell, ...]
         )
         odds = np.log((result.chances + 1e-8) / (1 - result.chances + 1e-8))
         levels = ((odds + 20) / 40 * _LEVELS).astype(int)
-        np.add.at(tallies[k], (inside(marked, len(odds)).astype(int), levels), 1)
+        np.add.at(tallies[k], (frames_inside(marked, len(odds), FRAME).astype(int), levels), 1)
         counts[k] = matches(found - result.utterance.start, marked), len(found), len(marked)
 
     def auc(i: Longs) -> float:

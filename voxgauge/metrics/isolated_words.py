@@ -16,6 +16,7 @@ from voxgauge.jobs.local import map_pieces
 from voxgauge.jobs.progress import with_progress
 from voxgauge.metrics.bootstrap import with_interval
 from voxgauge.results import Cell
+from voxgauge.training.folds import Split, folds_by_owner
 from voxgauge.words.examples import Example, hear_examples
 from voxgauge.words.matching import CANDIDATES
 from voxgauge.words.model import UNKNOWN
@@ -25,8 +26,6 @@ from voxgauge.words.training import bundled_listener, model_of
 COLUMNS = ("method", "examples", "figure", "trials", "value", "low", "high", "majority_class")
 _SIZES, _MOST_FOLDS = (1, 2, 3, 5, 10, 20), 6
 _CALIBRATION_BINS = 10
-
-Split = tuple[list[Example], list[Example]]
 
 
 class Trial(NamedTuple):
@@ -65,8 +64,12 @@ def evaluate_words(
     if test is not None:
         tests, more = hear_examples(test, listener, jobs)
         splits, failures = [(examples, tests)], failures + more
+    elif same_speaker:
+        splits = list(_own_splits(examples))
     else:
-        splits = list(_own_splits(examples) if same_speaker else _speaker_splits(examples, speakers_of(corpus)))
+        splits = folds_by_owner(
+            examples, [x.utterance.speaker for x in examples], speakers_of(corpus), _MOST_FOLDS
+        )
     if not (splits := [split for split in splits if all(split)]):
         advice = "Give two or more speakers, or with --same-speaker two or more recordings of each word."
         raise UsageError("there are too few recordings to hold any out.", advice)
@@ -74,7 +77,7 @@ def evaluate_words(
     words = sorted({label_key(example.word) for example in examples})
     halves = [set(words[::2]), set(words[1::2])] if len(words) > 3 else []
 
-    def run(task: tuple[str, int | None, set[str], Split]) -> list[Trial]:
+    def run(task: tuple[str, int | None, set[str], Split[Example]]) -> list[Trial]:
         method, size, taught, (train, tests) = task
         seen, kept = Counter[str](), []
         for example in train:
@@ -107,15 +110,9 @@ def evaluate_words(
     return Evaluation(dict(found), half_taught, failures)
 
 
-def _speaker_splits(examples: list[Example], speakers: Sequence[str]) -> Iterator[Split]:
-    for held in (set(speakers[fold::_MOST_FOLDS]) for fold in range(_MOST_FOLDS)):
-        train, tests = ([x for x in examples if (x.utterance.speaker in held) == side] for side in (False, True))
-        yield train, tests
-
-
-def _own_splits(examples: list[Example]) -> Iterator[Split]:
+def _own_splits(examples: list[Example]) -> Iterator[Split[Example]]:
     """Half of a speaker's recordings of each word are tested, and then the other half."""
-    halves = defaultdict[str | None, Split](lambda: ([], []))
+    halves = defaultdict[str | None, Split[Example]](lambda: ([], []))
     seen = Counter[tuple[str | None, str]]()
     for example in examples:
         seen[key := (example.utterance.speaker, label_key(example.word))] += 1

@@ -16,7 +16,7 @@ from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.augmentation import Random, seeded_by
 from voxgauge.corpus.ipa import is_vowel, to_ipa
 from voxgauge.corpus.language import ExpectedWord, Language, Variant
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import InputError
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.metrics.bootstrap import with_interval
@@ -142,11 +142,10 @@ def known_error_rows(
             found["swapped pairs flagged"].append(any(phone.verdict != "correct" for phone in pair))
         return utterance.speaker or "", found
 
-    outcomes = list(map_utterances(trials, corpus, jobs=jobs, label="Changing phones"))
-    done = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+    done, failures = apart(map_utterances(trials, corpus, jobs=jobs, label="Changing phones"))
     rows: list[tuple[Cell, ...]] = []
     for figure in _FIGURES:
         if pairs := [(speaker, hit) for speaker, found in done for hit in found[figure]]:
             speakers, hits = [speaker for speaker, _ in pairs], np.array([hit for _, hit in pairs])
             rows.append((figure, len(hits), *with_interval(lambda i: hits[i].mean(), speakers)))  # noqa: B023
-    return rows, [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    return rows, failures

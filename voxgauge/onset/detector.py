@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
-from voxgauge.arrays import Doubles, Floats, logistic
-from voxgauge.features.levels import HOP, RATE, STEPS_PER_FRAME, band_levels, decibels_over_noise
+from voxgauge.arrays import Doubles, Floats, logistic, runs_of, softmax
+from voxgauge.features.levels import FRAME, HOP, RATE, STEPS_PER_FRAME, band_levels, decibels_over_noise
 
-FRAME = HOP / RATE
 STEP = FRAME / STEPS_PER_FRAME
 MIN_SECONDS = 0.1
 PAUSE_SECONDS = 0.25
@@ -77,9 +76,8 @@ class Hearing:
         return bool(np.sort(decibels)[-_SUREST_FRAMES:].mean() > _FAINT_DB)
 
     def stretches(self) -> list[Stretch]:
-        edges = np.flatnonzero(np.diff(self.speech > 0.5, prepend=False, append=False))
         found: list[Stretch] = []
-        for start, end in (self.origin + FRAME * edges).reshape(-1, 2).tolist():
+        for start, end in (self.origin + FRAME * np.array(runs_of(self.speech > 0.5))).tolist():
             if (certainty := self.certainty(start, end)) < _PART_CERTAINTY:
                 continue
             if found and start - found[-1].end < PAUSE_SECONDS:
@@ -91,8 +89,8 @@ class Hearing:
     def _posterior(self, stretch: Stretch, after: float) -> tuple[Doubles, Doubles]:
         ends = after, min(stretch.start + _REACH, stretch.end)
         first, last = (max(round((time - self.origin) / STEP), 0) for time in ends)
-        weights = np.exp(self.onset_logits[first:last] - self.onset_logits[first:last].max())
-        return self.origin + (np.arange(first, first + len(weights)) + 0.5) * STEP, weights / weights.sum()
+        weights = softmax(self.onset_logits[first:last])
+        return self.origin + (np.arange(first, first + len(weights)) + 0.5) * STEP, weights
 
     def onset(self, stretch: Stretch, after: float = 0.0) -> float:
         """Return the centre of the cluster of onsets that holds the median, around the stretch's start."""

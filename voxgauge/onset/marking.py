@@ -9,9 +9,10 @@ from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio, read_audio
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.corpus.tables import column_key
 from voxgauge.errors import InputError
+from voxgauge.features.framing import cut
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.onset.model import OnsetModel
-from voxgauge.onset.response import Response, between, channel_of, find_response
+from voxgauge.onset.response import Response, channel_of, find_response
 from voxgauge.onset.trials import NO_AUDIO, Trial, Trials
 from voxgauge.results import Cell
 
@@ -115,6 +116,7 @@ def onset_of(trial: Trial, response: Response, origin: float = 0.0) -> Onset:
 
 
 def _word_checker(model: "Model") -> Callable[[Onset, Audio, Response], Onset]:
+    from voxgauge.alignment import GUESSED
     from voxgauge.pronunciation.scoring import Scorer
 
     scorer = Scorer(model)
@@ -127,19 +129,17 @@ def _word_checker(model: "Model") -> Callable[[Onset, Audio, Response], Onset]:
             return replace(onset, word_score=0.0)
         # The onset belongs to the first attempt, so a single word is looked for there.
         last = response.stretches[-1 if " " in utterance.text.strip() else 0]
-        samples = between(audio, max(response.stretches[0].start - _WORD_MARGIN, 0), last.end + _WORD_MARGIN)
+        said = cut(audio, max(response.stretches[0].start - _WORD_MARGIN, 0), last.end + _WORD_MARGIN)
         try:
             model.language.expected_words(utterance)
         except InputError as error:
             return replace(onset, word_note=error.cause)
         try:
-            scores = scorer(utterance, Audio(samples, audio.rate))
+            scores = scorer(utterance, said)
         except InputError:
             return replace(onset, word_score=0.0, word_note="too short for the word")
-        guessed = any("guessed" in (phone.note or "") for phone in scores.phones)
-        return replace(
-            onset, word_score=round(scores.mean, 3), word_note="guessed pronunciation" if guessed else None
-        )
+        guessed = any(GUESSED in (phone.note or "") for phone in scores.phones)
+        return replace(onset, word_score=round(scores.mean, 3), word_note=GUESSED if guessed else None)
 
     return check
 

@@ -80,14 +80,14 @@ def capped_error(errors: Doubles) -> float:
 
 
 def search_thresholds(
-    features: Sequence[Floats], marks: Doubles, *, partitions: int = PARTITIONS, seed: int = 0, jobs: int = 0
+    features: Sequence[Floats], marks: Doubles, *, partitions: int = PARTITIONS, jobs: int = 0
 ) -> tuple[float, ...]:
     """Descend on a random 80% of the trials, many times over, and keep the result that fits all of them best."""
     frames = np.ascontiguousarray(np.concatenate([trial.T for trial in features]), np.float32)
     data = frames, np.cumsum([0, *(trial.shape[1] for trial in features)]), np.asarray(marks, float)
 
     def descend(partition: int) -> Doubles:
-        random = np.random.default_rng([seed, partition])
+        random = np.random.default_rng([0, partition])
         trials = np.sort(random.permutation(len(marks))[: round(0.8 * len(marks))])
         best, steps, idle = np.array(_START), np.full(6, 0.05), 0
         spread = _errors(*data, trials, best).std()

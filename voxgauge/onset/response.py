@@ -6,8 +6,9 @@ import numpy as np
 
 from voxgauge.corpus.audio import Audio
 from voxgauge.errors import InputError, UsageError
-from voxgauge.features.levels import RATE
-from voxgauge.onset.detector import FRAME, MIN_SECONDS, Framing, Hearing, Stretch
+from voxgauge.features.framing import cut
+from voxgauge.features.levels import FRAME, RATE
+from voxgauge.onset.detector import MIN_SECONDS, Framing, Hearing, Stretch
 from voxgauge.onset.model import OnsetModel
 from voxgauge.onset.published import published_onset
 
@@ -88,7 +89,7 @@ def _respond(audio: Audio, model: OnsetModel, start: float, end: float) -> Respo
     if model.thresholds is not None:
         from voxgauge.features.multitaper import multitaper_features
 
-        features = multitaper_features(between(audio, start, max(end, last.end)), audio.rate)
+        features = multitaper_features(cut(audio, start, max(end, last.end)).samples, audio.rate)
         if np.isnan(onset := start + published_onset(features, model.thresholds) / 1000):
             return Response("not_placed", 0.0, None, offset, stretches)
     shifted = max(onset + model.shift_ms / 1000, 0.0)
@@ -96,10 +97,6 @@ def _respond(audio: Audio, model: OnsetModel, start: float, end: float) -> Respo
     status: Status = "several_attempts" if len(stretches) > 1 else "cut_off" if cut_off else "ok"
     doubt = {"several_attempts": 0.5, "cut_off": 0.9}.get(status, 1)
     return Response(status, confidence * doubt, shifted, offset, stretches)
-
-
-def between(audio: Audio, start: float, end: float) -> np.ndarray:
-    return audio.samples[round(start * audio.rate) : round(end * audio.rate)]
 
 
 def _ends_loud(speech: np.ndarray) -> bool:

@@ -2,7 +2,7 @@
 
 from voxgauge.alignment import align_observation
 from voxgauge.corpus.audio import read_audio
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import UsageError
 from voxgauge.features.levels import RATE
 from voxgauge.jobs.spread import map_utterances
@@ -27,11 +27,10 @@ def train_onsets(
         return cut_clips(align_observation(utterance, words, seen, aligner), audio.at(RATE))
 
     sample = corpus.at_most(MAX_UTTERANCES)
-    outcomes = list(map_utterances(clips_of, sample, jobs=jobs, label="Labelling"))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    clips = [clip for outcome in outcomes if not isinstance(outcome, Failure) for clip in outcome]
+    labelled, failures = apart(map_utterances(clips_of, sample, jobs=jobs, label="Labelling"))
+    clips = [clip for own in labelled for clip in own]
     if len(clips) < _MIN_CLIPS:
         advice = f"The first failure: {failures[0]}" if failures else "Give more speech, with less noise."
         raise UsageError("there are too few clean onsets to learn from.", advice)
-    settings = {"utterances": len(outcomes) - len(failures), "clips": len(clips), "steps": steps, "seed": seed}
+    settings = {"utterances": len(labelled), "clips": len(clips), "steps": steps, "seed": seed}
     return OnsetModel(fit_detector(clips, steps=steps, seed=seed, jobs=jobs), settings=settings), failures

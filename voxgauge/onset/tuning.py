@@ -1,7 +1,6 @@
 """Fitting either method to a lab's own marks. Times are milliseconds from the start of the file."""
 
 import functools
-import itertools
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,8 +11,9 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Longs
 from voxgauge.corpus.audio import Audio
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import InputError, UsageError
+from voxgauge.features.framing import cut
 from voxgauge.features.levels import HOP, RATE, band_levels
 from voxgauge.features.multitaper import multitaper_features
 from voxgauge.jobs.local import map_pieces
@@ -23,12 +23,13 @@ from voxgauge.onset.marking import read_trial
 from voxgauge.onset.marks import read_onsets
 from voxgauge.onset.model import OnsetModel
 from voxgauge.onset.published import PARTITIONS, capped_error, search_thresholds
-from voxgauge.onset.response import between, channel_of, find_response
+from voxgauge.onset.response import channel_of, find_response
 from voxgauge.onset.trial_columns import Headings
 from voxgauge.onset.trial_tables import load_trials
 from voxgauge.onset.trials import NO_AUDIO
 from voxgauge.results import Cell
 from voxgauge.training.descent import Lesson, descend
+from voxgauge.training.folds import hold_out
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +83,7 @@ def tune(
         )
         tuned = (_retimed if learned < 0.95 * plain else _shifted)(model, fitted, jobs)
     else:
-        measure = lambda trial: multitaper_features(between(*trial[:3]), trial.audio.rate)  # noqa: E731
+        measure = lambda trial: multitaper_features(cut(*trial[:3]).samples, trial.audio.rate)  # noqa: E731
         features = list(map_pieces(measure, fitted, jobs=jobs))
         onsets = np.array([trial.onset_ms - 1000 * trial.start for trial in fitted])
         thresholds = search_thresholds(features, onsets, partitions=partitions, jobs=jobs)
@@ -121,26 +122,18 @@ def _load(
         return _Marked(Audio(sound.samples, sound.rate), start, end, onset, mark_of[utterance].speaker)
 
     corpus = Corpus(tuple(mark_of), tuple(trial.failure for trial, _ in usable if trial.failure))
-    outcomes = list(map_utterances(read, corpus, jobs=jobs, label="Reading"))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if len(outcomes) - len(failures) < MIN_MARKS:
-        cause = f"{path} has {len(outcomes) - len(failures)} usable marks, and tuning needs {MIN_MARKS}."
+    marked, failures = apart(map_utterances(read, corpus, jobs=jobs, label="Reading"))
+    if len(marked) < MIN_MARKS:
+        cause = f"{path} has {len(marked)} usable marks, and tuning needs {MIN_MARKS}."
         advice = "Mark more trials. In a table from the review page, only those that you checked count."
         raise UsageError(cause, f"Is --audio needed? The first failure: {failures[0]}" if failures else advice)
-    return [outcome for outcome in outcomes if not isinstance(outcome, Failure)], failures
+    return marked, failures
 
 
 def _split(trials: list[_Marked], share: float) -> tuple[list[_Marked], list[_Marked]]:
-    speakers = {trial.speaker for trial in trials}
-    by_speaker = len(speakers) >= _MIN_SPEAKERS and all(speakers)
-    owners = (
-        np.unique([trial.speaker for trial in trials], return_inverse=True)[1]
-        if by_speaker
-        else np.arange(len(trials))
-    )
-    count = owners.max() + 1
-    held = np.isin(owners, np.random.default_rng(0).permutation(count)[: max(round(share * count), 1)])
-    return list(itertools.compress(trials, ~held)), list(itertools.compress(trials, held))
+    speakers = [trial.speaker for trial in trials]
+    by_speaker = len(set(speakers)) >= _MIN_SPEAKERS and all(speakers)
+    return hold_out(trials, speakers if by_speaker else range(len(trials)), share)
 
 
 def _errors(model: OnsetModel, trials: Sequence[_Marked], jobs: int) -> Doubles:

@@ -10,7 +10,7 @@ from typing import cast, get_args
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.ratings import Place
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Utterance, apart
 from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Band, Model, mixtures_of
@@ -18,13 +18,12 @@ from voxgauge.observation import observe_audio
 from voxgauge.pronunciation.attempts import Choice
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
 from voxgauge.pronunciation.scoring import Scorer
-from voxgauge.training.adaptation import Heard, Method, adapt_emissions
+from voxgauge.training.adaptation import MAX_UTTERANCES, Heard, Method, adapt_emissions
 from voxgauge.training.marked import align_marked
 from voxgauge.training.mixtures import Trained
 
 log = logging.getLogger(__name__)
 
-MAX_UTTERANCES = 5000
 _HABIT_SHARE = 0.4
 
 
@@ -60,12 +59,11 @@ def adapt_model(
         marked = align_marked(utterance, model.language, band.emissions, frames, usable, began)
         return model.bands.index(band), Heard(frames, marked.states, functools.partial(read_audio, utterance))
 
-    speech, failures = defaultdict(list), []
-    for outcome in map_utterances(hear, corpus, jobs=jobs, label="Aligning"):
-        if isinstance(outcome, Failure):
-            failures.append(outcome)
-        elif (outcome[1].states >= (own := model.bands[outcome[0]]).emissions.topology.states_per_phone).any():
-            speech[own].append(outcome[1])
+    aligned, failures = apart(map_utterances(hear, corpus, jobs=jobs, label="Aligning"))
+    speech = defaultdict(list)
+    for index, heard in aligned:
+        if (heard.states >= model.bands[index].emissions.topology.states_per_phone).any():
+            speech[model.bands[index]].append(heard)
     if not speech:
         advice = (
             f"The first failure: {failures[0]}"
@@ -106,12 +104,9 @@ def _judged(
         }
         return utterance, verdicts, {place: p.start for place, p in places.items() if p.phone_index == 0}
 
-    outcomes = list(map_utterances(judge, corpus, jobs=jobs, label="Scoring"))
-    judged = [outcome[:2] for outcome in outcomes if not isinstance(outcome, Failure)]
-    for outcome in outcomes:
-        starts.update(
-            {} if isinstance(outcome, Failure) else {k: x for k, x in outcome[2].items() if k not in starts}
-        )
+    scored, failures = apart(map_utterances(judge, corpus, jobs=jobs, label="Scoring"))
+    judged = [(utterance, verdicts) for utterance, verdicts, _ in scored]
+    starts |= {place: time for *_, times in scored for place, time in times.items() if place not in starts}
     tries = Counter((u.speaker, phone, right) for u, verdicts in judged for phone, right in verdicts.values())
     habits = {
         (who, phone)
@@ -125,4 +120,4 @@ def _judged(
         for utterance, verdicts in judged
         for place, (phone, right) in verdicts.items()
     }
-    return Corpus.of(outcome if isinstance(outcome, Failure) else outcome[0] for outcome in outcomes), usable
+    return Corpus(tuple(utterance for utterance, _ in judged), tuple(failures)), usable

@@ -21,6 +21,7 @@ from voxgauge.corpus.ratings import Mark, Place
 from voxgauge.corpus.records import Utterance
 from voxgauge.errors import InputError
 from voxgauge.features.bandwidth import bandwidth
+from voxgauge.features.framing import blocks_of
 from voxgauge.model import Band, Model
 from voxgauge.pronunciation.evidence import Evidence, Hearing, Listener
 from voxgauge.pronunciation.made_up import EVERY_WORD_ONCE, Transcripts, Word, spelled
@@ -139,6 +140,6 @@ def _examples(
 def _trimmed(audio: Audio, random: np.random.Generator) -> Audio:
     """Cut as a trimmer of silence does, which can take a weak sound with it."""
     size = audio.rate // 100
-    powers = audio.samples[: len(audio.samples) // size * size].reshape(-1, size).var(axis=1)
+    powers = blocks_of(audio.samples, size).var(axis=1)
     loud = np.flatnonzero(powers >= powers.max(initial=0) * 10 ** -random.uniform(2, 3.5))
     return Audio(audio.samples[loud[0] * size : (loud[-1] + 1) * size], audio.rate) if len(loud) else audio

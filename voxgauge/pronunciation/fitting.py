@@ -11,7 +11,7 @@ from voxgauge.acoustic.network import Network
 from voxgauge.arrays import Floats, logistic
 from voxgauge.corpus.preparation import fold_of, speakers_of
 from voxgauge.corpus.ratings import Mark, Place, check_ratings
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import UsageError
 from voxgauge.jobs.local import map_pieces
 from voxgauge.jobs.spread import map_utterances
@@ -66,16 +66,16 @@ def train_scorer(
             own: ExampleMaker(own, model, corpus.utterances, ratings, top_rating, is_book)
             for own in set(hearers.values())
         }
-        outcomes = list(map_utterances(lambda u: makers[hearers[u]](u), corpus, jobs=jobs, label="Examples"))  # noqa: B023
-        failures |= {outcome: None for outcome in outcomes if isinstance(outcome, Failure)}
-        found = [examples for outcome in outcomes if not isinstance(outcome, Failure) for examples in outcome]
+        made, failed = apart(map_utterances(lambda u: makers[hearers[u]](u), corpus, jobs=jobs, label="Examples"))  # noqa: B023
+        failures |= dict.fromkeys(failed)
+        found = [examples for own in made for examples in own]
         if sum(len(examples.targets) for examples in found) < 200:
             advice = (
                 f"The first failure: {next(iter(failures))}" if failures else "Give at least a minute of speech."
             )
             raise UsageError("there is too little speech to fit a scorer.", advice)
         examples = Examples(*map(np.concatenate, zip(*found)))
-        del found, outcomes
+        del found, made
         heads = _UNRATED if not ratings else _MIXED if examples.kinds.max() > 2 else _RATED
         scorer = fit_network(examples, _BOOK if is_book else heads, jobs=jobs)
         settings = {

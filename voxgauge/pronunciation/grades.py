@@ -1,12 +1,11 @@
 """Grades of whole words and utterances. Each is the mean of what a neural model gives their phones."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from voxgauge.arrays import Doubles
-from voxgauge.pronunciation.records import PhoneScore
+from voxgauge.pronunciation.records import PhoneScore, words_in
 
 
 class Grades:
@@ -24,8 +23,8 @@ class Grades:
 
     def of(self, phones: Sequence[PhoneScore], *, is_silent: bool) -> dict[str, dict[int, float | None]]:
         """A word that was not said has no grade, and no part in the utterance's."""
-        words = (list(word) for _, word in itertools.groupby(phones, key=lambda phone: phone.word_index))
-        parts = [None if is_silent else self._parts.get(_key(word)) for word in words] if self._names else []
+        words = words_in(phones) if self._names else []
+        parts = [None if is_silent else self._parts.get(_key(word)) for word in words]
         grades: dict[str, list[float | None]] = {name: [None] * len(parts) for name in self._names}
         if said := [own for own in parts if own is not None]:
             for column, name in enumerate(self._given):

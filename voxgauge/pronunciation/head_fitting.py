@@ -14,7 +14,7 @@ from voxgauge.acoustic.scoring_heads import DILATIONS, GAP, ScoringHeads
 from voxgauge.arrays import logistic
 from voxgauge.corpus.preparation import speakers_of
 from voxgauge.corpus.ratings import GradeMarks, Mark, Place, check_ratings, correct_in
-from voxgauge.corpus.records import Corpus, Failure
+from voxgauge.corpus.records import Corpus, Failure, apart
 from voxgauge.errors import UsageError
 from voxgauge.features.encoded import Encoded
 from voxgauge.features.encoder import Encoder
@@ -29,6 +29,7 @@ from voxgauge.training.checkpoint import Checkpoint
 from voxgauge.training.descent import Lesson, descend
 from voxgauge.training.encoder_cache import Cache, Source, fill_cache
 from voxgauge.training.encoder_head import train_state_head
+from voxgauge.training.folds import Split, folds_by_owner
 from voxgauge.training.mixtures import Trained
 
 log = logging.getLogger(__name__)
@@ -93,11 +94,12 @@ def train_heads(
     for heard, unheard in _halves(stored):
         half = train_state_head(stored, heard, like, steps=max(int(_HELD_OUT_STEPS * steps), 1), jobs=jobs)
         maker = TrialMaker(stored, half, aligner.language, texts, grades, alter=alter)
-        for outcome in _trials(maker, unheard, jobs):
-            failures.append(outcome) if isinstance(outcome, Failure) else trials.extend(outcome)
+        made, failed = apart(_trials(maker, unheard, jobs))
+        trials += (trial for own in made for trial in own)
+        failures += failed
     components = cast(Encoded, stored.archive.front_end).components.shape[1]
     heads = fit_heads(trials, tuple(grades), embedding_columns(components), steps=steps, jobs=jobs)
-    del trials
+    del trials, made
     band = train_state_head(
         stored, stored.sources, like, steps=steps, checkpoint=Checkpoint(checkpoint), jobs=jobs
     )
@@ -106,15 +108,13 @@ def train_heads(
     return Trained(Model(aligner.language, (replace(band, heads=heads, settings=settings),)), failures)
 
 
-def _halves(cache: Cache) -> list[tuple[list[Source], list[Source]]]:
+def _halves(cache: Cache) -> list[Split[Source]]:
     speakers = sorted({str(source.utterance.speaker) for source in cache.sources})
     if len(speakers) < 2:
         raise UsageError(
             "the heads cannot be trained on one speaker.", "Give two or more, or use 'voxgauge adapt'."
         )
-    first = set(speakers[::2])
-    one, other = ([s for s in cache.sources if (s.utterance.speaker in first) == side] for side in (True, False))
-    return [(one, other), (other, one)]
+    return folds_by_owner(cache.sources, [source.utterance.speaker for source in cache.sources], speakers, 2)[::-1]
 
 
 def _trials(maker: TrialMaker, sources: list[Source], jobs: int) -> Iterator[list[Trial] | Failure]:

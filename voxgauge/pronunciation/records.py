@@ -1,7 +1,7 @@
 """The scores of one recording."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -45,6 +45,10 @@ class PhoneScore(NamedTuple):
 COLUMNS = ("utt", *PhoneScore._fields[:-1], "speaker", "session", "attempts")
 
 
+def words_in(phones: Iterable[PhoneScore]) -> list[list[PhoneScore]]:
+    return [list(word) for _, word in itertools.groupby(phones, key=lambda phone: phone.word_index)]
+
+
 class Attempt(NamedTuple):
     """One go at a word or a run of words."""
 
@@ -78,7 +82,7 @@ class Scores:
 
     @property
     def words(self) -> list[list[PhoneScore]]:
-        return [list(phones) for _, phones in itertools.groupby(self.phones, key=lambda phone: phone.word_index)]
+        return words_in(self.phones)
 
     def row(self, phone: PhoneScore) -> tuple[Cell, ...]:
         said, grades = self.utterance, (values[phone.word_index] for values in self.grades.values())

@@ -27,7 +27,7 @@ class SlotContest:
         initial[left] = final[right] = 0
         phones = np.append(rivals, [count, count]).astype(np.int32)
         stay = np.vstack([topology.stay_probabilities, np.median(topology.stay_probabilities, axis=0)])
-        extended = Topology(Topology.untied(count + 1, length).states, stay)
+        extended = Topology.of_chains(stay)
         graph = compile_grammar(
             Grammar(phones, initial, final, sources, targets, np.zeros(len(sources), np.float32)), extended
         )

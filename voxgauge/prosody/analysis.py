@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from voxgauge.arrays import runs_of
 from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.contours import Contours, Prosody, measure_prosody
+from voxgauge.features.framing import frame_centres
 from voxgauge.features.pitch import FRAME_SHIFT
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.results import Cell
@@ -83,15 +85,14 @@ def _has_voice(prosody: Prosody) -> bool:
 def pitch_task(*, contours: bool = False) -> Task:
     def find(prosody: Prosody, utterance: Utterance) -> Findings:
         def tiers() -> Tiers:
-            runs = np.flatnonzero(np.diff(prosody.f0 > 0, prepend=False, append=False)).reshape(-1, 2).tolist()
             return {
                 "voiced": [
                     Interval(a * FRAME_SHIFT, b * FRAME_SHIFT, f"{np.median(prosody.f0[a:b]):.0f}")
-                    for a, b in runs
+                    for a, b in runs_of(prosody.f0 > 0)
                 ]
             }
 
-        times = utterance.start + (np.arange(len(prosody.f0)) + 0.5) * FRAME_SHIFT
+        times = utterance.start + frame_centres(len(prosody.f0), FRAME_SHIFT)
         columns = [_listed(times, 4), _listed(prosody.f0, 2), _listed(prosody.decibels, 1)]
         return Findings(columns + ([_listed(x, 3) for x in Contours().of(prosody).T] if contours else []), tiers)
 

@@ -34,12 +34,12 @@ def log_odds(scores: Doubles) -> Doubles:
     return np.log(scores / (1 - scores))
 
 
-def local_maxima(values: np.ndarray, apart: int = _APART_FRAMES) -> Longs:
-    """The frames that are higher than the `apart` before them, and no lower than the `apart` after."""
+def local_maxima(values: np.ndarray) -> Longs:
+    """The frames that are higher than the few before them, and no lower than the few after."""
     windows = np.lib.stride_tricks.sliding_window_view(
-        np.pad(values, apart, constant_values=-np.inf), 2 * apart + 1
+        np.pad(values, _APART_FRAMES, constant_values=-np.inf), 2 * _APART_FRAMES + 1
     )
-    return np.flatnonzero(windows.argmax(axis=1) == apart)
+    return np.flatnonzero(windows.argmax(axis=1) == _APART_FRAMES)
 
 
 def candidates_at_peaks(scores: Doubles) -> Candidates:

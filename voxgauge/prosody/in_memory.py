@@ -8,6 +8,7 @@ import numpy as np
 from voxgauge.arrays import Doubles, Floats
 from voxgauge.corpus.audio import MAX_LONG_SECONDS, Audio
 from voxgauge.features.contours import measure_prosody
+from voxgauge.features.framing import frame_centres
 from voxgauge.features.pitch import FRAME_SHIFT, track_pitch
 from voxgauge.prosody.analysis import boundary_finder
 from voxgauge.prosody.candidates import Candidates
@@ -25,7 +26,7 @@ class PitchTrack(NamedTuple):
 def find_pitch(samples: np.ndarray, rate: int) -> PitchTrack:
     """Track samples shaped (samples,) or (samples, channels)."""
     f0 = track_pitch(Audio.from_array(samples, rate, max_seconds=MAX_LONG_SECONDS)).f0
-    return PitchTrack((np.arange(len(f0)) + 0.5) * FRAME_SHIFT, f0)
+    return PitchTrack(frame_centres(len(f0), FRAME_SHIFT), f0)
 
 
 def find_boundaries(

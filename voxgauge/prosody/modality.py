@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from voxgauge.arrays import Doubles, Longs
+from voxgauge.arrays import Doubles, Longs, log_softmax, softmax
 from voxgauge.corpus.lexicon import word_key
 from voxgauge.features.contours import Prosody, slopes, smoothed
 
@@ -90,9 +90,7 @@ class ModalityClassifier:
     def __call__(self, prosody: Prosody, text: str | None = None) -> Doubles:
         """Return each label's probability."""
         measures = np.concatenate([melody_measures(prosody), () if text is None else word_measures(text), [1]])
-        logits = measures @ self.weights["melody" if text is None else "melody_and_words"]
-        odds = np.exp(logits - logits.max())
-        return odds / odds.sum()
+        return softmax(measures @ self.weights["melody" if text is None else "melody_and_words"])
 
 
 def _linear(inputs: Doubles, classes: Longs, c: float) -> Doubles:
@@ -106,7 +104,6 @@ def _linear(inputs: Doubles, classes: Longs, c: float) -> Doubles:
 def _stacked(parts: Sequence[tuple[Doubles, float]], classes: Longs) -> Doubles:
     """Fit each part alone, and weigh the parts by how they do on sentences that they did not see."""
     from scipy.optimize import minimize
-    from scipy.special import log_softmax
 
     folds = np.empty(len(classes), int)
     for label in np.unique(classes):  # neighbours in a corpus are alike, so they stay together
@@ -121,7 +118,7 @@ def _stacked(parts: Sequence[tuple[Doubles, float]], classes: Longs) -> Doubles:
 
     def cost(mix: Doubles) -> float:
         logits = np.tensordot(unseen, mix[: len(parts)], (1, 0)) + mix[len(parts) :]
-        misses = -log_softmax(logits, axis=1)[np.arange(len(classes)), classes]
+        misses = -log_softmax(logits)[np.arange(len(classes)), classes]
         return float(shares @ misses + ((mix - plain) ** 2).sum() / len(classes))
 
     plain = np.append(np.ones(len(parts)), np.zeros(unseen.shape[2]))

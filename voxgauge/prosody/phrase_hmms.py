@@ -14,7 +14,7 @@ import numpy as np
 
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
-from voxgauge.arrays import Doubles, Floats
+from voxgauge.arrays import Doubles, Floats, softmax
 from voxgauge.corpus.lexicon import SILENCE
 from voxgauge.corpus.records import Interval
 from voxgauge.errors import InputError, UsageError
@@ -22,7 +22,7 @@ from voxgauge.features.contours import Contours, Prosody, smoothed
 from voxgauge.features.pitch import FRAME_SHIFT
 from voxgauge.prosody.candidates import Calibration, Candidates, candidates_at_peaks
 from voxgauge.search.forward_backward import forward_backward, relative_likelihoods
-from voxgauge.search.grammars import estimate_bigram, phone_loop
+from voxgauge.search.grammars import estimate_bigram, one_unit, phone_loop
 from voxgauge.search.graph import Grammar, Graph, compile_grammar
 from voxgauge.search.viterbi import viterbi
 
@@ -112,14 +112,10 @@ class ContourHmms:
         frames, topology = _stretched(self.contours.of(prosody)[first:last]), self.mixtures.topology
         totals = []
         for label in map(self.labels.index, labels):
-            none, zero = np.empty(0, np.int32), np.zeros(1, np.float32)
-            graph = compile_grammar(
-                Grammar(np.array([label], np.int32), zero, zero, none, none, zero[:0]), topology
-            )
+            graph = compile_grammar(one_unit(label), topology)
             path = viterbi(graph, self.mixtures.log_likelihoods(frames, graph.states))
             totals.append(path.log_likelihood if path else -np.inf)
-        odds = np.exp((np.array(totals) - max(totals)) * _FRAMES_OF_EVIDENCE / len(frames))
-        return odds / odds.sum()
+        return softmax((np.array(totals) - max(totals)) * _FRAMES_OF_EVIDENCE / len(frames))
 
 
 def _too_short(prosody: Prosody) -> InputError:
@@ -193,7 +189,7 @@ def fit_contour_hmms(examples: Sequence[tuple[Prosody, Sequence[Interval]]]) -> 
         for label in labels
     ]
     means, variances, stay = (np.concatenate(arrays).astype(np.float32) for arrays in zip(*chains))
-    topology = Topology(Topology.untied(len(labels), STATES).states, stay.reshape(-1, STATES))
+    topology = Topology.of_chains(stay.reshape(-1, STATES))
     scale = scale.astype(np.float32)
     mixtures = GaussianMixtures(
         contours,

@@ -6,13 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.intervals import Annotations
 from voxgauge.corpus.lexicon import SILENCE
-from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance, apart
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.contours import Prosody, measure_prosody
 from voxgauge.features.pitch import FRAME_SHIFT
@@ -24,6 +22,7 @@ from voxgauge.prosody.detector import BoundaryDetector, fit_boundary_network
 from voxgauge.prosody.modality import fit_modality
 from voxgauge.prosody.model import ProsodyModel
 from voxgauge.prosody.phrase_hmms import MIN_EXAMPLES, STATES, fit_contour_hmms
+from voxgauge.training.folds import Split, hold_out
 
 MAX_UTTERANCES = 30_000
 _MIN_BOUNDARIES = 40
@@ -46,24 +45,20 @@ def _examples(
         return _Example(utterance, prosody, tiers_of(utterance, prosody))
 
     sample = corpus.at_most(MAX_UTTERANCES)
-    outcomes = list(map_utterances(load, sample, jobs=jobs, label="Loading"))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if len(failures) == len(outcomes):
+    examples, failures = apart(map_utterances(load, sample, jobs=jobs, label="Loading"))
+    if not examples:
         raise nothing_to_train_on(failures)
-    return [outcome for outcome in outcomes if isinstance(outcome, _Example)], failures
+    return examples, failures
 
 
-def _held_out(examples: Sequence[_Example]) -> np.ndarray:
-    """Whole speakers where there are many, and otherwise whole sentences."""
+def _split(examples: Sequence[_Example]) -> Split[_Example]:
+    """Hold out whole speakers where there are many, and otherwise whole sentences."""
     speakers = [example.utterance.speaker for example in examples]
     many = len(set(speakers)) >= 10 and all(speakers)
-    owners = np.unique(
-        [str(x) for x in speakers] if many else [" ".join(word.label for word in x.tiers[0]) for x in examples],
-        return_inverse=True,
-    )[1]
-    share = min(_CALIBRATION_SHARE, _CALIBRATION_UTTERANCES / len(examples))
-    count = owners.max() + 1
-    return np.isin(owners, np.random.default_rng(0).permutation(count)[: max(round(share * count), count > 1)])
+    owners = (
+        [str(x) for x in speakers] if many else [" ".join(word.label for word in x.tiers[0]) for x in examples]
+    )
+    return hold_out(examples, owners, min(_CALIBRATION_SHARE, _CALIBRATION_UTTERANCES / len(examples)))
 
 
 def train_boundaries(
@@ -90,8 +85,7 @@ def train_boundaries(
         raise UsageError(
             f"there are only {boundaries} boundaries to learn from.", "Give connected speech, and more of it."
         )
-    held = _held_out(examples)
-    fitted, spare = ([x for x, is_held in zip(examples, held) if is_held == side] for side in (False, True))
+    fitted, spare = _split(examples)
 
     def calibration(find: Callable[[Prosody], Candidates]) -> Calibration:
         return fit_calibration(list(map_pieces(lambda x: (find(x.prosody), x.tiers[0]), spare, jobs=jobs)))

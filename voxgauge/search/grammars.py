@@ -1,4 +1,4 @@
-"""The grammars of a transcript and of a free phone loop. Phone 0 is silence."""
+"""The grammars of a transcript, a free phone loop and a single unit. Phone 0 is silence."""
 
 import bisect
 import math
@@ -116,6 +116,12 @@ def phone_loop(log_bigram: Floats) -> Grammar:
     initial, final = weights[0].copy(), weights[:, 0].copy()
     initial[0] = final[0] = 0.0
     return Grammar(np.arange(size, dtype=np.int32), initial, final, sources, targets, weights.ravel())
+
+
+def one_unit(phone: int) -> Grammar:
+    """One chain of states from the first frame to the last, such as a whole word's."""
+    free, none = np.zeros(1, np.float32), np.zeros(0, np.int32)
+    return Grammar(np.array([phone], np.int32), free, free, none, none, free[:0])
 
 
 def estimate_bigram(sequences: Iterable[Ints], phones: int) -> Floats:

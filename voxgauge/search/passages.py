@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauge.acoustic.emissions import Emissions, Topology
-from voxgauge.arrays import Bools, Floats, Ints
+from voxgauge.arrays import Bools, Floats, Ints, runs_of
 from voxgauge.corpus.language import ExpectedWord
 from voxgauge.errors import InputError
 from voxgauge.search.forced import BAND
@@ -96,7 +96,7 @@ def _skipped(partners: Ints, gaps: Bools, edges: np.ndarray, heard: int, keep_mi
     """Return the words deep inside the sketch's gaps. Those at the edges are left to the exact search."""
     gaps, before = gaps.copy(), np.append(-1, np.maximum.accumulate(partners))
     after = np.minimum.accumulate(np.append(np.where(partners < 0, heard, partners), heard)[::-1])[::-1]
-    for first, last in np.flatnonzero(np.diff(gaps, prepend=False, append=False)).reshape(-1, 2):
+    for first, last in runs_of(gaps):
         size, instead = last - first, after[last] - before[first] - 1
         if keep_misread and size <= _MAX_MISREAD_PHONES and size / 2 <= instead <= 2 * size:
             gaps[first:last] = False

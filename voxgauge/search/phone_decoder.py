@@ -1,6 +1,5 @@
 """Recognising phones with no transcript, under a zerogram or a bigram."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +14,9 @@ from voxgauge.search.graph import compile_grammar
 from voxgauge.search.lattice import Lattice, build_lattice
 from voxgauge.search.viterbi import viterbi
 
-
-@dataclass(frozen=True)
-class LoopWeights:
-    """Frames overlap, so their likelihoods overstate the evidence, and are scaled down against the grammar."""
-
-    acoustic_scale: float = 0.2
-    grammar_scale: float = 1.5
-    phone_bonus: float = 0.0
-    min_arc_posterior: float = 1e-4
+_ACOUSTIC_SCALE, _GRAMMAR_SCALE = 0.2, 1.5
+"""Frames overlap, so their likelihoods overstate the evidence, and are scaled down against the grammar."""
+_MIN_ARC_POSTERIOR = 1e-4
 
 
 class Decoding(NamedTuple):
@@ -34,20 +27,17 @@ class Decoding(NamedTuple):
 
 
 class PhoneDecoder:
-    def __init__(self, topology: Topology, log_bigram: Floats | None, weights: LoopWeights | None = None) -> None:
+    def __init__(self, topology: Topology, log_bigram: Floats | None) -> None:
         """Without `log_bigram`, every phone is equally likely after every other."""
-        self.weights = weights = weights or LoopWeights()
         self._phones, self._length = topology.states.shape
         if log_bigram is None:
             log_bigram = np.full((self._phones, self._phones), -np.log(self._phones), np.float32)
-        self._graph = compile_grammar(
-            phone_loop(weights.grammar_scale * log_bigram + weights.phone_bonus), topology
-        )
+        self._graph = compile_grammar(phone_loop(_GRAMMAR_SCALE * log_bigram), topology)
         self._transitions = Transitions.of(self._graph)
 
     def __call__(self, log_likelihoods: Floats) -> Decoding:
         """Decode (frames, states) log-likelihoods of all the model's states."""
-        graph, scale, threshold = self._graph, self.weights.acoustic_scale, self.weights.min_arc_posterior
+        graph, scale, threshold = self._graph, _ACOUSTIC_SCALE, _MIN_ARC_POSTERIOR
         if path := viterbi(graph, log_likelihoods * np.float32(scale)):
             likelihoods = relative_likelihoods(log_likelihoods, scale)
             lattice = build_lattice(likelihoods, graph, self._transitions, self._length, min_posterior=threshold)

@@ -21,6 +21,7 @@ from voxgauge.training.speakers import best_warp, fmllr_prior
 
 Method = Literal["mllr", "map", "mllr+map", "fmllr", "vtln"]
 
+MAX_UTTERANCES = 5000
 _EPOCHS, _MAX_STEPS = 12, 1500
 _RATES = {"mllr": 6e-3, "map": 8e-4, "mllr+map": 8e-4}
 _TRUST, _HALF_TRUST_FRAMES = 0.6, 1000

@@ -6,7 +6,7 @@ from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.arrays import Floats
 from voxgauge.features.frontend import Imported
-from voxgauge.training.update import Statistics, split, update
+from voxgauge.training.update import Statistics, flat_mixtures, split, update
 
 _PASSES = 12
 
@@ -17,8 +17,7 @@ def one_state(weights: Floats, means: Floats, variances: Floats) -> GaussianMixt
 
 def train_background(features: Floats, components: int) -> GaussianMixtures:
     """Return a model of one state. With few frames it has fewer components."""
-    ones, states = np.ones((1, 1, features.shape[1]), np.float32), np.zeros(len(features), np.int32)
-    model = one_state(ones[:, :, 0], 0 * ones, ones)
+    model, states = flat_mixtures(Topology.untied(1, 1), features.shape[1]), np.zeros(len(features), np.int32)
     for number in range(_PASSES):
         statistics = Statistics(model.accumulate(features, states)[0], np.ones(1), 0.0)
         model = update(model, statistics)

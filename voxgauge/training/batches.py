@@ -37,6 +37,10 @@ class Aligned(NamedTuple):
         graph, path, _ = force(grammar, model, frames)
         return cls(graph.states.take(graph.columns).take(path.nodes), path.moved)
 
+    @classmethod
+    def to_words(cls, model: Emissions, words: list[ExpectedWord], frames: Floats) -> "Aligned":
+        return cls.by(model, transcript_grammar(words).grammar, frames)
+
     def phones(self, topology: Topology) -> tuple[Ints, Bools]:
         """Return the phones, silence among them, and the frames in which they start."""
         phones, positions = np.divmod(topology.roots[self.states], topology.states_per_phone)
@@ -166,9 +170,7 @@ class TrainingSet:
     def aligned_by(
         cls, model: Emissions, corpus: Corpus, language: Language, load: Loader, *, memory_mb: int, jobs: int
     ) -> "TrainingSet":
-        def align(words: list[ExpectedWord], frames: Floats) -> Aligned:
-            return Aligned.by(model, transcript_grammar(words).grammar, frames)
-
+        align = functools.partial(Aligned.to_words, model)
         return cls.of(corpus, language, load, align, memory_mb=memory_mb, jobs=jobs)
 
     @property

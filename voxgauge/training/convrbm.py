@@ -5,7 +5,6 @@ with Adam, weight decay and a dropout that falls to nothing.
 """
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -14,14 +13,12 @@ from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.records import Corpus, Failure, Utterance, apart
 from voxgauge.errors import InputError
 from voxgauge.features.extraction import fit_front_end
-from voxgauge.features.frontend import describe, restore
-from voxgauge.features.learned import LearnedCepstra, emphasised, responses
+from voxgauge.features.framing import emphasised
+from voxgauge.features.learned import LearnedCepstra, responses
 from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.progress import with_progress
 from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
-from voxgauge.model_folder import opened_model, write_model
 
-FORMAT_VERSION = 1
 MAX_RECORDINGS, _SECONDS_EACH = 1500, 10
 _TAPS, _PIECES, _PIECE = 128, 8, 640
 _RATE, _DROPOUT, _DECAY = 2e-3, 0.3, 0.5
@@ -94,14 +91,3 @@ def fit_filters(samples: np.ndarray, count: int, steps: int, seed: int) -> Float
         size = _RATE * min(1, 2 * (1 - step / steps) + 0.02) * (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
         weights += np.float32(size) * (means / (np.sqrt(squares) + 1e-8) - _DECAY * weights)
     return weights[:-1].T
-
-
-def save_filterbank(front_end: Mfcc, folder: str | Path, *, overwrite: bool = False) -> None:
-    write_model(folder, "filterbank", FORMAT_VERSION, {"front_end": describe(front_end)}, {}, overwrite=overwrite)
-
-
-def load_filterbank(folder: str | Path) -> Mfcc:
-    with opened_model(folder, "filterbank", FORMAT_VERSION) as (about, _):
-        if not isinstance(front_end := restore(about["front_end"], {}), Mfcc):
-            raise ValueError("it holds no filters")
-        return front_end

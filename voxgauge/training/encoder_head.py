@@ -1,7 +1,6 @@
 """The head that turns an encoder's frames into the likelihoods of phone states."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -66,7 +65,7 @@ def train_state_head(
     """Learn the labels of these sources. The phones' durations and order are taken from `like`."""
     pieces, front_end = _Pieces(cache, sources), cache.archive.front_end
     stay = like.emissions.topology.stay_probabilities
-    topology = replace(Topology.untied(len(stay)), stay_probabilities=stay)
+    topology = Topology.of_chains(stay)
 
     def lessons(step: int) -> list[Lesson]:
         return [lesson_of(*pieces.draw(FRAMES_PER_LESSON, np.random.default_rng([seed, step, k]))) for k in (0, 1)]

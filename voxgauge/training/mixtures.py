@@ -11,13 +11,13 @@ from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.acoustic.projection import Projection
 from voxgauge.arrays import Longs
 from voxgauge.corpus.records import Failure
-from voxgauge.features.frontend import FrontEnd, Imported
+from voxgauge.features.frontend import FrontEnd
 from voxgauge.jobs.progress import with_progress
 from voxgauge.model import Band, Model
 from voxgauge.search.grammars import estimate_bigram
 from voxgauge.training.batches import TrainingSet
 from voxgauge.training.checkpoint import Checkpoint
-from voxgauge.training.update import Statistics, split, update
+from voxgauge.training.update import Statistics, flat_mixtures, split, update
 
 
 class Trained(NamedTuple):
@@ -47,9 +47,7 @@ def grow_mixtures(
     transforms: Transforms | None = None,
 ) -> tuple[GaussianMixtures, Statistics]:
     """Grow from one Gaussian a state to `sizes`."""
-    dimension = data.batches[0].frames.shape[1]
-    ones = np.ones((len(sizes), 1, dimension), np.float32)
-    model = GaussianMixtures(Imported(dimension), topology, ones[:, :, 0], 0 * ones, ones)
+    model = flat_mixtures(topology, data.batches[0].frames.shape[1])
     checkpoint = checkpoint.depending_on(data.checksums, topology.roots, sizes, iterations)
     done, saved = checkpoint.load()
     if done:

@@ -8,8 +8,8 @@ import numpy as np
 
 from voxgauge.acoustic.convolution import Convolutions
 from voxgauge.acoustic.emissions import Topology
-from voxgauge.acoustic.neural import FRAMES_PER_ROW, NeuralEmissions, log_softmax
-from voxgauge.arrays import Floats, Ints
+from voxgauge.acoustic.neural import FRAMES_PER_ROW, NeuralEmissions
+from voxgauge.arrays import Floats, Ints, log_softmax
 from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.preparation import fold_of, speakers_of
 from voxgauge.corpus.ratings import Place
@@ -58,9 +58,7 @@ def train_neural(
     front_end = fit_front_end(corpus, Mfcc(cepstra=CEPSTRA), jobs=jobs)
     clips, failures = aligned_clips(corpus, model, front_end, correct or {}, jobs)
     distorter, band = Distorter(clips, front_end), model.bands[0]
-    topology = replace(
-        Topology.untied(len(model.language.phones)), stay_probabilities=band.emissions.topology.stay_probabilities
-    )
+    topology = Topology.of_chains(band.emissions.topology.stay_probabilities)
     classes = topology.states.size
 
     def lessons(step: int) -> list[Lesson]:

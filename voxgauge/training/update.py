@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.arrays import Doubles, Longs
+from voxgauge.features.frontend import Imported
 
 MIN_FRAMES_PER_GAUSSIAN = 20.0
 _VARIANCE_FLOOR = 0.01
@@ -29,6 +31,12 @@ class Statistics:
     @property
     def state_frames(self) -> Doubles:
         return self.sums[:, :, -1].sum(axis=1)
+
+
+def flat_mixtures(topology: Topology, dimension: int) -> GaussianMixtures:
+    """One standard Gaussian in each state, from which the first `update` starts."""
+    ones = np.ones((len(topology.all_states), 1, dimension), np.float32)
+    return GaussianMixtures(Imported(dimension), topology, ones[:, :, 0], 0 * ones, ones)
 
 
 def update(model: GaussianMixtures, statistics: Statistics) -> GaussianMixtures:

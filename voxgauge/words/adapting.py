@@ -20,20 +20,20 @@ from voxgauge.arrays import Doubles, Floats, Ints, logistic
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.listing import label_key
-from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.records import Corpus, Utterance, apart
 from voxgauge.errors import InputError, UsageError
+from voxgauge.features.framing import cut
 from voxgauge.jobs.local import map_pieces
 from voxgauge.jobs.spread import map_utterances, nothing_to_train_on
 from voxgauge.model import Band, Model, mixtures_of
 from voxgauge.observation import observe_audio
-from voxgauge.pronunciation.adapting import MAX_UTTERANCES
-from voxgauge.search.forced import force
-from voxgauge.search.grammars import transcript_grammar
+from voxgauge.training.adaptation import MAX_UTTERANCES
 from voxgauge.training.background import train_background
+from voxgauge.training.batches import Aligned
 from voxgauge.training.mixtures import Trained
 from voxgauge.words.confidence import FOR_PHONES, HeldOut, calibrate, signs_of
 from voxgauge.words.examples import with_words
-from voxgauge.words.frames import cut, sounds_in
+from voxgauge.words.frames import sounds_in
 from voxgauge.words.phones import Vocabulary
 from voxgauge.words.training import bundled_listener
 
@@ -65,18 +65,17 @@ def adapt_to_speaker(corpus: Corpus, model: Model, *, method: str = "bi-map", jo
         if not (spans := sounds_in(audio := read_audio(utterance), listener)):
             raise InputError("no speech was found in it.", "Listen to it, and record it again.")
         (band, frames, _), words = (
-            observe_audio(cut(audio, spans[0]), model),
+            observe_audio(cut(audio, *spans[0]), model),
             model.language.expected_words(utterance),
         )
         return model.bands.index(band), _Said(
-            str(utterance.text), words, frames, _states(mixtures[band], words, frames)
+            str(utterance.text), words, frames, Aligned.to_words(mixtures[band], words, frames).states
         )
 
-    speech, failures = defaultdict[Band, list[_Said]](list), list[Failure]()
-    for outcome in map_utterances(hear, with_words(corpus).at_most(MAX_UTTERANCES), jobs=jobs, label="Aligning"):
-        failures.append(outcome) if isinstance(outcome, Failure) else speech[model.bands[outcome[0]]].append(
-            outcome[1]
-        )
+    sample, speech = with_words(corpus).at_most(MAX_UTTERANCES), defaultdict[Band, list[_Said]](list)
+    aligned, failures = apart(map_utterances(hear, sample, jobs=jobs, label="Aligning"))
+    for index, said in aligned:
+        speech[model.bands[index]].append(said)
     if not speech:
         raise nothing_to_train_on(failures)
 
@@ -103,11 +102,6 @@ def adapt_to_speaker(corpus: Corpus, model: Model, *, method: str = "bi-map", jo
     return Trained(replace(model, bands=tuple(adapted(b) if b in speech else b for b in model.bands)), failures)
 
 
-def _states(model: GaussianMixtures, words: Sequence[ExpectedWord], frames: Floats) -> Ints:
-    graph, path, _ = force(transcript_grammar(words).grammar, model, frames)
-    return graph.states[graph.columns[path.nodes]]
-
-
 def _features(model: GaussianMixtures, speech: Sequence[_Said]) -> Floats:
     return np.concatenate([projected(said.frames, model.projection) for said in speech])
 
@@ -129,7 +123,9 @@ def _adapted(
     model = prior = interpolated(model, background, weight)
     features = _features(model, speech)
     for number in range(_PASSES):
-        states = np.concatenate([_states(model, x.words, x.frames) if number else x.states for x in speech])
+        states = np.concatenate(
+            [(Aligned.to_words(model, x.words, x.frames) if number else x).states for x in speech]
+        )
         model = map_means(prior, model.accumulate(features, states)[0], prior_frames)
     return model
 

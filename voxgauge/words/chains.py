@@ -11,9 +11,10 @@ from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.gmm import GaussianMixtures
 from voxgauge.arrays import Doubles, Floats, Ints
 from voxgauge.features.frontend import Imported
-from voxgauge.search.graph import Grammar, Graph, compile_grammar
+from voxgauge.search.grammars import one_unit
+from voxgauge.search.graph import Graph, compile_grammar
 from voxgauge.search.viterbi import Path, viterbi
-from voxgauge.training.update import Statistics, split, update
+from voxgauge.training.update import Statistics, flat_mixtures, split, update
 
 STATES = 10
 _PASSES, _EXAMPLES_PER_GAUSSIAN, _MOST_GAUSSIANS, _MOST_EXAMPLES = 6, 15, 4, 100
@@ -27,7 +28,7 @@ class Chains:
 
     @classmethod
     def from_arrays(cls, stay: Floats, weights: Floats, means: Floats, variances: Floats) -> "Chains":
-        topology = Topology(Topology.untied(*stay.shape).states, stay)
+        topology = Topology.of_chains(stay)
         return cls(GaussianMixtures(Imported(means.shape[2]), topology, weights, means, variances))
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -35,11 +36,8 @@ class Chains:
 
     @functools.cached_property
     def _graphs(self) -> list[Graph]:
-        free, none = np.zeros(1, np.float32), np.zeros(0, np.int32)
-        words = np.arange(len(self.mixtures.topology.states), dtype=np.int32)[:, None]
-        return [
-            compile_grammar(Grammar(w, free, free, none, none, free[:0]), self.mixtures.topology) for w in words
-        ]
+        topology = self.mixtures.topology
+        return [compile_grammar(one_unit(word), topology) for word in range(len(topology.states))]
 
     def paths(self, frames: Floats, words: range) -> list[Path]:
         states = self.mixtures.topology.states[words.start : words.stop].ravel()
@@ -67,8 +65,7 @@ def train_chains(examples: Sequence[Floats], labels: Ints, words: int) -> Chains
         for k in own[word][:: 1 + len(own[word]) // _MOST_EXAMPLES]
     ]
     features, topology = np.concatenate([frames for _, frames in used]), Topology.untied(words, STATES)
-    ones = np.ones((words * STATES, 1, features.shape[1]), np.float32)
-    chains = Chains.from_arrays(topology.stay_probabilities, ones[:, :, 0], 0 * ones, ones)
+    chains = Chains(flat_mixtures(topology, features.shape[1]))
     sizes = np.repeat([np.clip(len(x) // _EXAMPLES_PER_GAUSSIAN, 1, _MOST_GAUSSIANS) for x in own], STATES)
     entries = np.repeat(np.bincount([word for word, _ in used], minlength=words), STATES).astype(np.float64)
     for number in range(_PASSES):

@@ -13,8 +13,9 @@ from voxgauge.acoustic.neural import NeuralEmissions
 from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import Audio
 from voxgauge.errors import InputError
+from voxgauge.features.framing import cut
 from voxgauge.features.mfcc import Mfcc
-from voxgauge.pronunciation.doubts import is_steady
+from voxgauge.features.steadiness import is_steady
 
 View = Literal["cepstra", "sounds", "voice"]
 
@@ -71,13 +72,9 @@ def sounds_in(audio: Audio, listener: Listener) -> list[tuple[float, float]]:
     return [(max(a - _ROOM, 0) * front_end.frame_shift, (b + 1 + _ROOM) * front_end.frame_shift) for a, b in spans]
 
 
-def cut(audio: Audio, span: tuple[float, float]) -> Audio:
-    return Audio(audio.samples[round(span[0] * audio.rate) : round(span[1] * audio.rate)], audio.rate)
-
-
 def hear_word(audio: Audio, span: tuple[float, float], listener: Listener) -> Word | None:
     """Return None if there is no speech in these seconds."""
-    network, front_end, audio = listener.network, cast(Mfcc, listener.network.front_end), cut(audio, span)
+    network, front_end, audio = listener.network, cast(Mfcc, listener.network.front_end), cut(audio, *span)
     try:
         powers = front_end.powers(audio)
         levels, frames = 10 * np.log10(powers.sum(axis=0) + 1e-20), front_end.from_powers(powers)

@@ -12,15 +12,16 @@ import numpy as np
 from voxgauge.arrays import Doubles, Floats
 from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.folder import list_some
-from voxgauge.corpus.records import Corpus, Failure, Interval, Recording, Utterance
+from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import UsageError
+from voxgauge.features.framing import cut
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.model import Model, load_model
 from voxgauge.model_folder import kind_of
 from voxgauge.observation import observe_audio
-from voxgauge.results import Cell, frame_times
+from voxgauge.results import IN_MEMORY, Cell, frame_times
 from voxgauge.words.confidence import FOR_PHONES, Calibration, signs_of
-from voxgauge.words.frames import MAX_SECONDS, cut, hear_word, sounds_in
+from voxgauge.words.frames import MAX_SECONDS, hear_word, sounds_in
 from voxgauge.words.matching import CONFIDENCE_VIEW, Examples, costs_of, word_distances
 from voxgauge.words.model import UNKNOWN, WordModel, load_word_model
 from voxgauge.words.phones import Vocabulary, pronounced
@@ -97,7 +98,7 @@ class Recogniser:
             if (heard := hear_word(audio, span, self._listener)) is None:
                 continue
             answer = (
-                self.match(heard.frames) if isinstance(self._model, WordModel) else self._spell(cut(audio, span))
+                self.match(heard.frames) if isinstance(self._model, WordModel) else self._spell(cut(audio, *span))
             )
             if answer and (best.closest is None or answer[1] > best.confidence):
                 best = RecognizedWord(
@@ -154,4 +155,4 @@ def recognize_samples(
 ) -> RecognizedWord:
     """Recognise the word in samples shaped (samples,) or (samples, channels)."""
     audio = Audio.from_array(samples, rate, max_seconds=MAX_SECONDS)
-    return _recogniser(model, tuple(words), threshold)(Utterance("samples", Recording("samples", "")), audio)
+    return _recogniser(model, tuple(words), threshold)(IN_MEMORY, audio)

@@ -1,6 +1,5 @@
-"""The plots of a learned filterbank, and of the melody learner's curve."""
+"""The taps, gains and centres of a learned filterbank."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,17 +24,4 @@ def plot_filters(front_end: LearnedCepstra, path: Path, *, overwrite: bool = Fal
     panels["c"].plot(numbers[[0, -1]], centres[[0, -1]], ":", color="0.5", label="linear")
     panels["c"].set(xlabel="Filter", ylabel="Centre frequency (Hz)")
     panels["c"].legend()
-    save_figure(figure, path, overwrite)
-
-
-def plot_learning(rows: Sequence[Sequence[float]], path: Path, *, overwrite: bool = False) -> None:
-    figure, (epochs, *curves) = Figure((7, 4.5), layout="constrained"), np.transpose(rows)
-    axes, titles = (
-        figure.add_subplot(),
-        ("this hearing", "all so far", "best fixed rule from one note", "always the commonest note"),
-    )
-    for curve, title, style in zip(curves, titles, ("-", "-", "--", ":")):
-        axes.plot(epochs, 100 * curve, style, label=title, clip_on=False)
-    axes.set(xlabel="Hearings", ylabel="Next notes guessed (%)", ylim=(0, 100))
-    axes.legend()
     save_figure(figure, path, overwrite)
