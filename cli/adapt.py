@@ -5,6 +5,7 @@ from typing import Annotated, Any, cast
 
 import typer
 from voxgauge.cli import options as o
+from voxgauge.cli.word_lists import inputs_and_list, with_word_list
 
 from voxgauge.errors import UsageError
 
@@ -15,10 +16,7 @@ Method = StrEnum("Method", {x: x for x in ("mllr", "map", "mllr+map", "fmllr", "
 def adapt(
     source: o.Inputs,
     out: o.ModelOut,
-    model: Annotated[
-        str | None,
-        typer.Option("--model", metavar="MODEL", help="Default: english, or english-gmm for the -map methods."),
-    ] = None,
+    model: Annotated[str | None, o.model_option("Default: english, or english-gmm for the -map methods.")] = None,
     method: Annotated[
         Method,
         typer.Option(help="To score, mllr suits a speaker and mllr+map a task. To recognise a speaker, bi-map."),
@@ -45,10 +43,9 @@ def adapt(
     from voxgauge.corpus.ratings import read_correct, read_starts
     from voxgauge.pronunciation.adapting import adapt_model
 
-    if word_list is None and len(source) > 1 and o.is_word_list(source[-1]):
-        source, word_list = source[:-1], source[-1]
+    source, word_list = inputs_and_list(source, word_list)
     model = model or ("english-gmm" if method in _FOR_RECOGNITION else "english")
-    old, text = o.with_word_list(o.model_before(out, model, overwrite, lexicon, accent), word_list, text)
+    old, text = with_word_list(o.model_before(out, model, overwrite, lexicon, accent), word_list, text)
     corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
     if method in _FOR_RECOGNITION:
         from voxgauge.words.adapting import adapt_to_speaker

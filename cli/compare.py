@@ -13,14 +13,16 @@ Pool = StrEnum("Pool", "session utterance")
 def compare(
     source: o.Input,
     reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="An input of good speakers.")],
-    model: Annotated[str, typer.Option(metavar="SGMM", help="A model from 'train sgmm'.")],
-    out: o.TableOut = None,
+    model: Annotated[str, o.model_option("A model from 'train sgmm'.")],
+    out: o.Out = None,
     pool: Annotated[Pool, typer.Option(help="Over what a phone's tries are pooled.")] = Pool.session,
     weight: Annotated[float, typer.Option(min=0, max=1, help="The posterior's share of the fused score.")] = 0.5,
     ratings: o.Ratings = None,
     top_rating: o.TopRating = 2.0,
+    lexicon: o.LexiconFile = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
+    share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
@@ -38,6 +40,12 @@ def compare(
     )
     correct = read_correct(ratings, top_rating) if ratings else None
     outcomes = compare_corpus(
-        corpus, good, load_model(model), by_session=pool is Pool.session, correct=correct, weight=weight, jobs=jobs
+        corpus,
+        good,
+        load_model(model, lexicon=lexicon),
+        by_session=pool is Pool.session,
+        correct=correct,
+        weight=weight,
+        jobs=jobs,
     )
-    o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite)))
+    o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share)))

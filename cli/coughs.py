@@ -24,7 +24,8 @@ def detect(
         bool, typer.Option("--phases", help="Also mark inhalation, compression and other sounds.")
     ] = False,
     model: o.ModelName = "coughs",
-    tier: o.Tier = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -33,12 +34,11 @@ def detect(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Say where each cough starts and ends."""
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.cough.detector import load_cough_model
     from voxgauge.cough.finding import COLUMNS, detect_coughs
     from voxgauge.reports.outputs import Outputs, write_results
 
-    corpus = o.sharded(load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier)), shard)
+    corpus = o.sharded(o.load_recordings(source, tier, pattern, run_commands), shard)
     outcomes = detect_coughs(corpus, load_cough_model(model), phases=phases, jobs=jobs)
     o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share, "coughs")))
 
@@ -49,20 +49,20 @@ def train(
     marks: MarksPath,
     out: o.ModelOut,
     steps: Annotated[int, typer.Option(min=1, help="Each learns from 41 seconds of sound.")] = 2000,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
     """Train a detector. A recording with no mark counts as holding no cough."""
-    from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.cough.detector import save_cough_model
     from voxgauge.cough.marks import Marks
     from voxgauge.cough.training import train_coughs
 
-    check_folder_replaceable(out, overwrite=overwrite)
-    corpus = load_corpus(source, run_commands=run_commands, transcripts=False)
+    o.check_model_folder(out, overwrite)
+    corpus = o.load_recordings(source, tier, pattern, run_commands)
     detector, failures = train_coughs(
         corpus, Marks(marks), steps=steps, checkpoint=o.checkpoint_of(out), jobs=jobs
     )
@@ -77,28 +77,23 @@ def evaluate(
     marks: MarksPath,
     out: o.TableOut = None,
     model: o.ModelName = "coughs",
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
     """The detector's frame AUC and event F1 against marks."""
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.records import apart
     from voxgauge.cough.detector import load_cough_model
     from voxgauge.cough.finding import detect_coughs
     from voxgauge.cough.marks import Marks
     from voxgauge.metrics.coughs import COLUMNS, cough_rows
-    from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
-    corpus, marked = load_corpus(source, run_commands=run_commands, transcripts=False), Marks(marks)
+    corpus, marked = o.load_recordings(source, tier, pattern, run_commands), Marks(marks)
     marked.check(corpus)
     results, failures = apart(detect_coughs(corpus, load_cough_model(model), jobs=jobs))
-    write_table(
-        COLUMNS,
-        cough_rows(results, marked) if results else [],
-        Outputs(out or (), overwrite),
-        inputs=[str(marks), *corpus.files],
-    )
-    report_failures(failures, out or (), overwrite=overwrite)
+    rows = cough_rows(results, marked) if results else []
+    o.write_figures(COLUMNS, rows, out, overwrite, [marks, *corpus.files], failures)
     o.finish(failures)

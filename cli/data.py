@@ -2,20 +2,28 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from voxgauge.cli import options as o
+
+if TYPE_CHECKING:
+    from voxgauge.corpus.language import Language
 
 log = logging.getLogger(__name__)
 
 app = o.group("Validate, fix, split, summarise and augment a corpus.")
 
-AgainstModel = Annotated[
-    str | None,
-    typer.Option("--model", metavar="MODEL", help="Also check the transcripts against this model's lexicon."),
-]
-NewFolder = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")]
+AgainstModel = Annotated[str | None, o.model_option("Also check the transcripts against this model's lexicon.")]
+
+
+def _language(model: str | None, lexicon: Path | None) -> "Language | None":
+    from voxgauge.corpus.language import Language
+    from voxgauge.model import load_model
+
+    if model:
+        return load_model(model, lexicon=lexicon).language
+    return Language.from_lexicon(lexicon) if lexicon else None
 
 
 @app.command("summary", help="Count a corpus's speakers, hours and words, and list what is wrong with it.")
@@ -33,33 +41,23 @@ def validate(
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
-    from voxgauge.corpus.language import Language
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.preparation import check_corpus, summarise
-    from voxgauge.corpus.records import Failure
-    from voxgauge.model import load_model
-    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+    from voxgauge.corpus.records import apart
 
     corpus = o.sharded(load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands), shard)
-    language = (
-        load_model(model, lexicon=lexicon).language
-        if model
-        else Language.from_lexicon(lexicon)
-        if lexicon
-        else None
-    )
-    outcomes = check_corpus(corpus, language, jobs=jobs)
-    write_table(("measure", "value"), summarise(outcomes), Outputs(out or (), overwrite), inputs=corpus.files)
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    report_failures(failures, out or (), overwrite=overwrite)
+    outcomes = check_corpus(corpus, _language(model, lexicon), jobs=jobs)
+    _, failures = apart(outcomes)
+    o.write_figures(("measure", "value"), summarise(outcomes), out, overwrite, corpus.files, failures)
     o.finish(failures)
 
 
 @app.command()
 def fix(
     source: o.Inputs,
-    out: NewFolder,
+    out: o.FolderOut,
     model: AgainstModel = None,
+    lexicon: o.LexiconFile = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
@@ -71,25 +69,20 @@ def fix(
     from voxgauge.corpus.datadir import write_data_directory
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.ownership import check_folder_replaceable
-    from voxgauge.corpus.preparation import Checked, check_corpus
-    from voxgauge.model import load_model
-    from voxgauge.reports.outputs import report_failures
+    from voxgauge.corpus.preparation import check_corpus
+    from voxgauge.corpus.records import apart
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
     check_folder_replaceable(out, overwrite=overwrite, inputs=corpus.files)
-    outcomes = check_corpus(corpus, load_model(model).language if model else None, jobs=jobs)
-    kept = [outcome.utterance for outcome in outcomes if isinstance(outcome, Checked)]
-    write_data_directory(kept, out, overwrite=overwrite)
-    log.info("Wrote %d utterances to %s", len(kept), out)
-    failures = [outcome for outcome in outcomes if not isinstance(outcome, Checked)]
-    report_failures(failures, [out], overwrite=overwrite)
-    o.finish(failures)
+    kept, failures = apart(check_corpus(corpus, _language(model, lexicon), jobs=jobs))
+    write_data_directory([checked.utterance for checked in kept], out, overwrite=overwrite)
+    o.finish_writing(out, failures, overwrite, f"Wrote {len(kept)} utterances to %s")
 
 
 @app.command()
 def split(
     source: o.Inputs,
-    out: NewFolder,
+    out: o.FolderOut,
     test_share: Annotated[float, typer.Option(help="The share of speakers to hold out.")] = 0.2,
     seed: Annotated[int, typer.Option(help="Another seed draws other speakers.")] = 0,
     tier: o.Tier = None,
@@ -119,7 +112,7 @@ def split(
 @app.command()
 def augment(
     source: o.Inputs,
-    out: NewFolder,
+    out: o.FolderOut,
     clean_share: Annotated[
         float, typer.Option(min=0, max=1, help="The share of utterances to leave alone.")
     ] = 0.4,
@@ -134,18 +127,16 @@ def augment(
     """Copy a corpus to DIR/audio and DIR/data with changes of speed, room, microphone and noise, to train on."""
     from voxgauge.corpus.augmentation import augment_corpus
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.reports.outputs import report_failures
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
     failures = augment_corpus(corpus, out, clean_share=clean_share, seed=seed, jobs=jobs, overwrite=overwrite)
-    report_failures(failures, [out], overwrite=overwrite)
-    o.finish(failures)
+    o.finish_writing(out, failures, overwrite)
 
 
 @app.command()
 def letters(
     source: o.Inputs,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The lexicon to write.")],
+    out: Annotated[Path, o.out_option("FILE", "The lexicon to write.")],
     units: Annotated[
         str, typer.Option(metavar="LIST", help="Spellings of one sound, and what to call them: 'ch sz rz=ż ó=u'.")
     ] = "",
@@ -156,11 +147,10 @@ def letters(
 ) -> None:
     """Write a lexicon that takes each letter for a phone, for a language whose spelling follows its sounds."""
     from voxgauge.corpus.letters import letter_lexicon
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.ownership import check_replaceable
     from voxgauge.reports.outputs import text_file
 
-    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read, so none runs
+    corpus = o.load_transcripts(source, tier, pattern)
     if not overwrite:
         check_replaceable([out], inputs=corpus.files)
     lexicon, failures = letter_lexicon(corpus, units=units, language=language)

@@ -26,12 +26,15 @@ def decode(
         str | None,
         typer.Option(metavar="MODEL", help="Rescore by agreement with this prosody model's boundaries."),
     ] = None,
-    prosody_method: Annotated[str, typer.Option(metavar="METHOD", help="learned, phrases or peaks.")] = "learned",
+    prosody_method: Annotated[
+        o.BoundaryMethod, typer.Option(help="As the --method of 'prosody boundaries'.")
+    ] = o.BoundaryMethod.learned,
     prosody_weight: Annotated[float, typer.Option(min=0, max=100, help="Beside the language model's 1.")] = 2.0,
     acoustic_scale: Annotated[float, typer.Option(min=0.01, max=1, help="Beside the language model's 1.")] = 0.15,
     word_penalty: Annotated[float, typer.Option(min=-20, max=20, help="A higher one gives fewer words.")] = 1.0,
     features: o.Features = None,
-    tier: o.Tier = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -40,7 +43,6 @@ def decode(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Recognise words under an n-gram language model."""
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.decoding import COLUMNS, Weights, decode_corpus
     from voxgauge.model import load_model
     from voxgauge.reports.outputs import Outputs, write_results
@@ -49,7 +51,7 @@ def decode(
     if nbest and lattice:
         raise UsageError("one table cannot hold both an N-best list and a lattice.", "Run the command twice.")
     view: View = "nbest" if nbest else "lattice" if lattice else "words"
-    corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier))
+    corpus = o.load_recordings(source, tier, pattern, run_commands)
     corpus, boundaries = o.sharded(corpus, shard), None
     if prosody is not None:
         from voxgauge.prosody.analysis import boundary_finder

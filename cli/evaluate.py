@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from voxgauge.cli import options as o
 
+from voxgauge.errors import InputError, UsageError
+
 app = o.group("Compare results with a reference. Intervals are 95%, from a bootstrap over speakers.")
 
 
@@ -29,14 +31,11 @@ def scores(
     ] = None,
     by: Annotated[str, typer.Option(metavar="NAME", help="Also give the figures by this column of RATINGS.")] = "",
     sessions: Annotated[bool, typer.Option("--sessions", help="Take each speaker's phone as one trial.")] = False,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw DET curves in a .png, .svg or .pdf.")
-    ] = None,
+    plot: o.Plot = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Correlation, squared error and equal error rate against raters."""
+    """Correlation, squared error and equal error rate against raters. The plot is of DET curves."""
     from voxgauge.metrics.agreement import COLUMNS, agreement_rows, grade_rows, read_trials
-    from voxgauge.reports.outputs import Outputs, write_table
 
     limit = top_rating / 2 if wrong_below is None else wrong_below
     trials = read_trials(table, ratings, columns=column, baseline=baseline, top=top_rating, group=by)
@@ -45,7 +44,7 @@ def scores(
         row for name in trials for row in agreement_rows(name, trials[name], top=top_rating, wrong_below=limit)
     ]
     rows += [] if sessions or column else grade_rows(table, ratings, top_grade)
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(ratings), str(baseline)])
+    o.write_figures(COLUMNS, rows, out, overwrite, [table, ratings, baseline])
     if plot is not None:
         from voxgauge.reports.det_plot import plot_det
 
@@ -69,12 +68,10 @@ def known_errors(
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.metrics.known_errors import COLUMNS, known_error_rows
     from voxgauge.model import load_model
-    from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
     rows, failures = known_error_rows(corpus, load_model(model, lexicon=lexicon), jobs=jobs)
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=corpus.files)
-    report_failures(failures, out or (), overwrite=overwrite)
+    o.write_figures(COLUMNS, rows, out, overwrite, corpus.files, failures)
     o.finish(failures)
 
 
@@ -83,7 +80,7 @@ def phones(
     table: Annotated[
         Path, typer.Argument(metavar="PHONES", help="A table from 'phones recognize' or 'phones network'.")
     ],
-    source: o.Input,
+    source: o.Inputs,
     out: o.TableOut = None,
     model: o.ModelName = "english",
     lexicon: o.LexiconFile = None,
@@ -92,15 +89,12 @@ def phones(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Phone error rate against the transcripts of INPUT."""
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.metrics.phone_errors import COLUMNS, phone_error_row, read_recognised
     from voxgauge.model import load_model
-    from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
-    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read, so none runs
+    corpus = o.load_transcripts(source, tier, pattern)
     row = phone_error_row(read_recognised(table), corpus, load_model(model, lexicon=lexicon).language)
-    write_table(COLUMNS, [row], Outputs(out or (), overwrite), inputs=[str(table), *corpus.files])
-    report_failures(corpus.failures, out or (), overwrite=overwrite)
+    o.write_figures(COLUMNS, [row], out, overwrite, [table, *corpus.files], corpus.failures)
     o.finish(corpus.failures)
 
 
@@ -116,18 +110,15 @@ def boundaries(
     """The share of word and phone boundaries within 10, 25, 50 and 100 ms of the reference."""
     from voxgauge.corpus.intervals import read_intervals
     from voxgauge.metrics.boundaries import COLUMNS, boundary_rows
-    from voxgauge.reports.outputs import Outputs, write_table
 
     rows = boundary_rows(read_intervals(table)[0], *read_intervals(reference))
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(reference)])
+    o.write_figures(COLUMNS, rows, out, overwrite, [table, reference])
 
 
 @app.command()
 def onsets(
     table: Annotated[Path, typer.Argument(metavar="ONSETS", help="A table from chronset.")],
-    reference: Annotated[
-        Path, typer.Argument(metavar="MARKS", help="A table with the columns file and onset_ms.")
-    ],
+    reference: o.OnsetMarks,
     out: o.TableOut = None,
     by: Annotated[
         list[str] | None,
@@ -135,22 +126,19 @@ def onsets(
             metavar="NAME", help="Give the bias by this column of MARKS. Default: phone_class, first_phone."
         ),
     ] = None,
-    speaker_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What the intervals resample.")
-    ] = None,
+    speaker_column: o.SpeakerColumn = None,
     plot: o.Plot = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """The share of onsets within 10, 20 and 50 ms of the marks, R², residual SD, and bias by first phone."""
     from voxgauge.metrics.onsets import COLUMNS, GROUPINGS, onset_rows, pair_onsets
     from voxgauge.onset.marks import read_onsets
-    from voxgauge.reports.outputs import Outputs, write_table
 
     groupings = by or list(GROUPINGS)
     marks = read_onsets(reference, speaker=speaker_column, labels=groupings, required=by or ())
     pairs = pair_onsets(read_onsets(table), marks)
     rows = onset_rows(pairs, groupings)
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(reference)])
+    o.write_figures(COLUMNS, rows, out, overwrite, [table, reference])
     if plot is not None:
         from voxgauge.reports.onset_plot import plot_onsets
 
@@ -166,25 +154,29 @@ def word_boundaries(
         Path, typer.Argument(metavar="REFERENCE", help="A table from align, or a folder of TextGrids.")
     ],
     out: o.TableOut = None,
-    word_tier: Annotated[str, typer.Option(metavar="NAME", help="The tier of REFERENCE.")] = "words",
+    word_tier: o.WordTier = "words",
     speakers: Annotated[
         Path | None, typer.Option(metavar="INPUT", help="The corpus, which says who spoke.")
     ] = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     plot: o.Plot = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Precision and recall within 100 and 50 ms, matched one to one, beside evenly spaced guesses."""
     from voxgauge.corpus.intervals import read_intervals
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.metrics.word_boundaries import COLUMNS, evaluate_detections, read_detections
-    from voxgauge.reports.outputs import Outputs, write_table
 
     truth, owners = read_intervals(reference)
-    if speakers:  # no audio is read, so no command runs
-        owners = {u.name: u.speaker or "" for u in load_corpus(speakers, run_commands=True).utterances}
+    if speakers:
+        owners = {u.name: u.speaker or "" for u in o.load_transcripts(speakers, tier, pattern).utterances}
+    elif tier or pattern:
+        raise UsageError(
+            "--tier and --pattern are for the corpus that says who spoke.", "Give it with --speakers."
+        )
     detections = {title: read_detections(path) for title, path in _titled(tables)}
     rows, curves = evaluate_detections(detections, truth, word_tier.lower(), owners)
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=map(str, [*tables, reference]))
+    o.write_figures(COLUMNS, rows, out, overwrite, [*tables, reference])
     if plot is not None:
         from voxgauge.reports.boundary_plot import plot_curves
 
@@ -207,20 +199,16 @@ def words(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Word error rate against the transcripts of INPUT, and each further table's difference from the first."""
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.records import Corpus, Failure
-    from voxgauge.errors import InputError
     from voxgauge.metrics.word_errors import COLUMNS, read_words, word_error_rows
-    from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
-    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read, so none runs
+    corpus = o.load_transcripts(source, tier, pattern)
     advice = "Put what is said in a .txt file of the same name, or in a table's text column."
     missing = InputError("the recording has no transcript.", advice)
     checked = (u if u.text is not None else Failure.of(u, missing) for u in corpus.utterances)
     corpus = Corpus.of([*corpus.failures, *checked], corpus.files)
     rows = word_error_rows({title: read_words(path) for title, path in _titled(tables)}, corpus, language)
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[*map(str, tables), *corpus.files])
-    report_failures(corpus.failures, out or (), overwrite=overwrite)
+    o.write_figures(COLUMNS, rows, out, overwrite, [*tables, *corpus.files], corpus.failures)
     o.finish(corpus.failures)
 
 
@@ -231,19 +219,14 @@ def labels(
         Path, typer.Argument(metavar="REFERENCE", help="A table of files and their true labels.")
     ],
     out: o.TableOut = None,
-    label_column: Annotated[
-        str, typer.Option(metavar="NAME", help="The column of labels in REFERENCE.")
-    ] = "modality",
-    speaker_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What the intervals resample.")
-    ] = None,
+    label_column: o.LabelColumn = "modality",
+    speaker_column: o.SpeakerColumn = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Each class's recall, and their mean."""
     from voxgauge.corpus.listing import read_labels
     from voxgauge.metrics.labels import COLUMNS, label_rows
-    from voxgauge.reports.outputs import Outputs, write_table
 
     groups = read_labels(reference, speaker_column or "speaker", required=bool(speaker_column))
     rows = label_rows(table, read_labels(reference, label_column), "modality", groups)
-    write_table(COLUMNS, rows, Outputs(out or (), overwrite), inputs=[str(table), str(reference)])
+    o.write_figures(COLUMNS, rows, out, overwrite, [table, reference])

@@ -15,16 +15,17 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of featu
 
 @app.command()
 def compute(
-    source: o.Input,
+    source: o.Inputs,
     folder: Folder,
     model: Annotated[
-        str | None, typer.Option(help="Take the settings from this model, to align or decode with it.")
+        str | None, o.model_option("Take the settings from this model, to align or decode with it.")
     ] = None,
     max_frequency: Annotated[
         float | None, typer.Option(metavar="HZ", help="Use 3700 for 8 kHz audio. Default: 7600.")
     ] = None,
     filterbank: o.Filterbank = None,
     tier: o.Tier = None,
+    pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
     shard: o.Shard = "1/1",
@@ -44,7 +45,7 @@ def compute(
         raise UsageError(
             "each of these sets the front end.", "Give one of --model, --max-frequency and --filterbank."
         )
-    corpus = load_corpus(source, tier=tier, run_commands=run_commands)
+    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
     own = o.sharded(corpus, shard)
     front_end: FrontEnd
     if model:

@@ -11,7 +11,7 @@ def merge(
     shards: Annotated[
         list[Path], typer.Argument(metavar="SHARDS...", help="Each shard's table, or the folder that they share.")
     ],
-    out: Annotated[Path | None, typer.Option("--out", "-o", metavar="OUT", help="The joined table.")] = None,
+    out: Annotated[Path | None, o.out_option("OUT", "The joined table.")] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Join what --shard I/N wrote, and refuse if a shard is missing.

@@ -37,10 +37,6 @@ Channel = Annotated[
 ]
 
 
-def _column(what: str) -> typer.models.OptionInfo:
-    return typer.Option(metavar="NAME", help=f"The table's column of {what}.")
-
-
 def _window(text: str | None) -> tuple[float | None, float | None] | None:
     if text is None:
         return None
@@ -69,15 +65,17 @@ def mark(
     trials: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Your table of trials, when INPUT is their audio.")
     ] = None,
-    file_column: Annotated[str | None, _column("recordings")] = None,
-    stimulus_column: Annotated[str | None, _column("stimulus times, from the start of the recording")] = None,
+    file_column: Annotated[str | None, o.column_option("recordings")] = None,
+    stimulus_column: Annotated[
+        str | None, o.column_option("stimulus times, from the start of the recording")
+    ] = None,
     stimulus_unit: Annotated[
         Units | None, typer.Option(help="Default: s, or ms if the column's name says so.")
     ] = None,
     check_words: Annotated[
         bool, typer.Option("--check-words", help="Say whether the expected word was said.")
     ] = False,
-    word_column: Annotated[str | None, _column("expected words")] = None,
+    word_column: Annotated[str | None, o.column_option("expected words")] = None,
     text: o.Text = None,
     pattern: o.Pattern = None,
     phone_model: Annotated[str, typer.Option(metavar="MODEL", help="The model that checks words.")] = "english",
@@ -130,7 +128,7 @@ def mark(
 
 @app.command()
 def tune(
-    marks: Annotated[Path, typer.Argument(metavar="MARKS", help="A table with the columns file and onset_ms.")],
+    marks: o.OnsetMarks,
     out: o.ModelOut,
     audio: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where the recordings are. Default: beside MARKS.")
@@ -139,7 +137,7 @@ def tune(
     model: o.ModelName = "onsets",
     window: Window = None,
     channel: Channel = None,
-    speaker_column: Annotated[str | None, _column("speakers")] = None,
+    speaker_column: o.SpeakerColumn = None,
     partitions: Annotated[int, typer.Option(min=1, help="Searches for the published method's thresholds.")] = 200,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -151,13 +149,12 @@ def tune(
       chronset tune marked.tsv --out our_lab
       chronset trials/ --model our_lab --out onsets.tsv
     """
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.metrics.onsets import FIGURES
     from voxgauge.onset import tuning
     from voxgauge.onset.model import load_onset_model, save_onset_model
     from voxgauge.reports.outputs import Outputs, report_failures, write_table
 
-    check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{model}/model.json"])
+    o.check_model_folder(out, overwrite, model)
     tuned = tuning.tune(
         marks,
         load_onset_model(model, method=method),

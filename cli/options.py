@@ -3,11 +3,10 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,7 +17,29 @@ if TYPE_CHECKING:
     from voxgauge.features.archive import FeatureArchive
     from voxgauge.features.mfcc import Mfcc
     from voxgauge.model import Model
+    from voxgauge.reports.table_writers import Rows
     from voxgauge.training.mixtures import Trained
+
+
+def out_option(metavar: str, help: str, **settings: Any) -> Any:
+    return typer.Option("--out", "-o", metavar=metavar, help=help, **settings)
+
+
+def model_option(help: str) -> Any:
+    return typer.Option("--model", metavar="MODEL", help=help)
+
+
+def column_option(what: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"The table's column of {what}.")
+
+
+def _tables(targets: list[str] | None) -> list[str] | None:
+    """A wrong suffix is refused before the work, and not after it."""
+    from voxgauge.reports.outputs import check_tables
+
+    check_tables(targets or ())
+    return targets
+
 
 _INPUT_HELP = "Audio files, a folder of them, a Kaldi data directory, or a table (CSV, TSV, xlsx)."
 
@@ -26,20 +47,13 @@ Input = Annotated[Path, typer.Argument(metavar="INPUT", help=_INPUT_HELP)]
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
 Out = Annotated[
     list[str] | None,
-    typer.Option(
-        "--out",
-        "-o",
-        metavar="OUT",
-        help="A .tsv, .csv, .json, .ctm or .html file, or a folder for TextGrids. May be repeated.",
-    ),
+    out_option("OUT", "A .tsv, .csv, .json, .ctm or .html file, or a folder for TextGrids. May be repeated."),
 ]
 TableOut = Annotated[
-    list[str] | None,
-    typer.Option("--out", "-o", metavar="OUT", help="A .tsv, .csv, .json or .md file. May be repeated."),
+    list[str] | None, out_option("OUT", "A .tsv, .csv, .json or .md file. May be repeated.", callback=_tables)
 ]
-ModelName = Annotated[
-    str, typer.Option("--model", metavar="MODEL", help="A bundled model's name, or a model's folder.")
-]
+FolderOut = Annotated[Path, out_option("DIR", "The folder to write.")]
+ModelName = Annotated[str, model_option("A bundled model's name, or a model's folder.")]
 OldModel = Annotated[str, typer.Argument(metavar="MODEL", help="A bundled model's name, or a model's folder.")]
 NewModel = Annotated[Path, typer.Argument(metavar="OUT", help="The folder for the new model.")]
 LexiconFile = Annotated[
@@ -66,6 +80,15 @@ Pattern = Annotated[
         "--pattern", metavar="PATTERN", help="Read fields from paths, as in '{speaker}/{session}/{text}'."
     ),
 ]
+Segments = Annotated[
+    str | None,
+    typer.Option("--tier", metavar="NAME", help="Take each labelled interval of this TextGrid tier alone."),
+]
+SpeakerColumn = Annotated[str | None, column_option("speakers")]
+LabelColumn = Annotated[str, column_option("labels")]
+WordTier = Annotated[str, typer.Option("--word-tier", metavar="NAME", help="The tier that holds the words.")]
+OnsetMarks = Annotated[Path, typer.Argument(metavar="MARKS", help="A table with the columns file and onset_ms.")]
+BoundaryMethod = StrEnum("BoundaryMethod", "learned phrases peaks")
 RunCommands = Annotated[bool, typer.Option("--run-commands", help="Run the commands in a wav.scp that you trust.")]
 Jobs = Annotated[
     int,
@@ -102,7 +125,7 @@ Features = Annotated[Path | None, typer.Option("--features", metavar="DIR", help
 LanguageCode = Annotated[
     str | None, typer.Option("--language", metavar="CODE", help="Read digits aloud in this language: en, pl, ...")
 ]
-ModelOut = Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The folder for the new model.")]
+ModelOut = Annotated[Path, out_option("MODEL", "The folder for the new model.")]
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a .png, .svg or .pdf.")]
 Ratings = Annotated[
     Path | None,
@@ -112,7 +135,9 @@ Ratings = Annotated[
         help="Columns utt, word_index, phone_index and rating; or a table from pv-score with corrected verdicts.",
     ),
 ]
-TopRating = Annotated[float, typer.Option("--top-rating", help="The mark for a correct phone; a wrong one has 0.")]
+TopRating = Annotated[
+    float, typer.Option("--top-rating", min=0.001, help="The mark for a correct phone; a wrong one has 0.")
+]
 TopGrade = Annotated[
     float, typer.Option("--top-grade", min=0.001, help="The best mark in word_ and utterance_ columns.")
 ]
@@ -163,6 +188,20 @@ def sharded(corpus: "Corpus", shard: str) -> "Corpus":
     return shard_of(corpus, *shard_settings(shard))
 
 
+def load_recordings(source: list[Path], tier: str | None, pattern: str | None, run_commands: bool) -> "Corpus":
+    """Load INPUT for a command that needs no words. A TextGrid is then read only for the segments of `tier`."""
+    from voxgauge.corpus.loader import load_corpus
+
+    return load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands, transcripts=bool(tier))
+
+
+def load_transcripts(source: Path | list[Path], tier: str | None, pattern: str | None) -> "Corpus":
+    """Load INPUT for a command that reads no audio, and so runs none of a wav.scp's commands."""
+    from voxgauge.corpus.loader import load_corpus
+
+    return load_corpus(source, tier=tier, pattern=pattern, run_commands=True)
+
+
 def open_features(folder: Path | None) -> "FeatureArchive | None":
     if folder is None:
         return None
@@ -179,6 +218,22 @@ def open_filterbank(folder: Path | None) -> "Mfcc | None":
     return load_filterbank(folder)
 
 
+def write_figures(
+    columns: Sequence[str],
+    rows: "Rows",
+    out: list[str] | None,
+    overwrite: bool,
+    inputs: Iterable[object],
+    failures: "Sequence[Failure] | None" = None,
+) -> None:
+    """Write one finished table, over none of the `inputs`, and list the failures beside it."""
+    from voxgauge.reports.outputs import Outputs, report_failures, write_table
+
+    write_table(columns, rows, Outputs(out or (), overwrite), inputs=map(str, inputs))
+    if failures is not None:
+        report_failures(failures, out or (), overwrite=overwrite)
+
+
 def finish(failures: "Sequence[Failure]") -> None:
     raise typer.Exit(1 if failures else 0)
 
@@ -192,35 +247,21 @@ def finish_writing(out: Path, failures: "Sequence[Failure]", overwrite: bool, ne
     finish(failures)
 
 
+def check_model_folder(out: Path, overwrite: bool, *made_from: str) -> None:
+    """Refuse before the training, and not after it, if the new model may not be written there."""
+    from voxgauge.corpus.ownership import check_folder_replaceable
+
+    check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json" for name in made_from])
+
+
 def model_before(
     out: Path, name: str, overwrite: bool, lexicon: Path | None = None, accent: str | None = None
 ) -> "Model":
     """Load the model that a new one is made from, once it is clear that the new one can be written."""
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.model import load_model
 
-    check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{name}/model.json"])
+    check_model_folder(out, overwrite, name)
     return load_model(name, lexicon=lexicon, accent=accent)
-
-
-def is_word_list(argument: str | Path) -> bool:
-    from voxgauge.corpus import word_list
-    from voxgauge.corpus.tables import TABLE_SUFFIXES
-
-    is_table = str(argument).lower().endswith(TABLE_SUFFIXES) and os.path.isfile(argument)
-    return is_table and word_list.is_word_list(argument)
-
-
-def with_word_list(model: "Model", path: Path | None, text: str | None) -> tuple["Model", str | None]:
-    """Return the model and the text, as a word list has them if there is one."""
-    if path is None:
-        return model, text
-    if text is not None:
-        raise UsageError("both a text and a word list say what is said.", "Give one of them.")
-    from voxgauge.corpus.word_list import read_word_list
-
-    text, language = read_word_list(path, model.language)
-    return replace(model, language=language), text
 
 
 def checkpoint_of(out: Path) -> Path:

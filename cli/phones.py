@@ -25,7 +25,8 @@ def _command(view: Any) -> Callable[..., None]:
         min_posterior: Annotated[float, typer.Option(min=1e-4, max=1, help="Leave less likely arcs out.")] = 0.01,
         plot: Annotated[Path | None, typer.Option(metavar="DIR", help="Draw each confusion network here.")] = None,
         features: o.Features = None,
-        tier: o.Tier = None,
+        tier: o.Segments = None,
+        pattern: o.Pattern = None,
         share: o.Share = False,
         jobs: o.Jobs = 0,
         cmd: o.Cmd = "local",
@@ -33,14 +34,11 @@ def _command(view: Any) -> Callable[..., None]:
         overwrite: o.Overwrite = False,
         run_commands: o.RunCommands = False,
     ) -> None:
-        from voxgauge.corpus.loader import load_corpus
         from voxgauge.model import load_model
         from voxgauge.recognition import COLUMNS, recognize_phones
         from voxgauge.reports.outputs import Outputs, write_results
 
-        corpus = o.sharded(
-            load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier)), shard
-        )
+        corpus = o.sharded(o.load_recordings(source, tier, pattern, run_commands), shard)
         outcomes = recognize_phones(
             corpus,
             load_model(model),

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 app = o.group("Pitch, word boundaries, phrases, clauses and sentence modality.")
 
-Methods = StrEnum("Methods", "learned phrases peaks")
 Classifiers = StrEnum("Classifiers", "learned hmms")
 Evidence = StrEnum("Evidence", "f0 energy both")
 Stress = StrEnum("Stress", "first penultimate last")
@@ -21,10 +20,6 @@ Grammar = Annotated[
     str | None,
     typer.Option(metavar="RULE", help="As in '[sil] <rise | fall [sil]>'. Default: the model's bigram."),
 ]
-Segments = Annotated[
-    str | None,
-    typer.Option("--tier", metavar="NAME", help="Take each labelled interval of this TextGrid tier alone."),
-]
 
 
 def _run(
@@ -32,6 +27,7 @@ def _run(
     source: list[Path],
     out: list[str] | None,
     tier: str | None,
+    pattern: str | None,
     share: bool,
     jobs: int,
     shard: str,
@@ -43,7 +39,9 @@ def _run(
     from voxgauge.prosody.analysis import analyse_corpus
     from voxgauge.reports.outputs import Outputs, write_results
 
-    corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=words or bool(tier))
+    corpus = load_corpus(
+        source, tier=tier, pattern=pattern, run_commands=run_commands, transcripts=words or bool(tier)
+    )
     corpus, outputs = o.sharded(corpus, shard), Outputs(out or (), overwrite, share, task.main_tier)
     o.finish(write_results(analyse_corpus(corpus, task, jobs=jobs), task.columns, corpus, outputs))
 
@@ -55,7 +53,8 @@ def pitch(
     contours: Annotated[
         bool, typer.Option("--contours", help="Add smoothed pitch and energy, with deltas.")
     ] = False,
-    tier: Segments = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -66,7 +65,7 @@ def pitch(
     """Track F0 and energy every 10 ms, from 55 to 1,700 Hz. There is no range to set."""
     from voxgauge.prosody.analysis import pitch_task
 
-    _run(pitch_task(contours=contours), source, out, tier, share, jobs, shard, overwrite, run_commands)
+    _run(pitch_task(contours=contours), source, out, tier, pattern, share, jobs, shard, overwrite, run_commands)
 
 
 @app.command()
@@ -75,15 +74,16 @@ def boundaries(
     out: o.Out = None,
     model: o.ModelName = "english",
     method: Annotated[
-        Methods, typer.Option(help="The learned detector, phrase HMMs, or stress peaks.")
-    ] = Methods.learned,
+        o.BoundaryMethod, typer.Option(help="The learned detector, phrase HMMs, or stress peaks.")
+    ] = o.BoundaryMethod.learned,
     threshold: Annotated[float, typer.Option(min=0, max=1, help="The least strength of a boundary.")] = 0.5,
     peaks_in: Annotated[Evidence, typer.Option(help="What shows a stress.")] = Evidence.both,
     stress: Annotated[
         Stress, typer.Option(help="The syllable that the language stresses, for peaks.")
     ] = Stress.first,
     grammar: Grammar = None,
-    tier: Segments = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -97,7 +97,7 @@ def boundaries(
 
     loaded = load_prosody_model(model)
     task = boundaries_task(loaded, method, evidence=peaks_in, stress=stress, grammar=grammar, threshold=threshold)
-    _run(task, source, out, tier, share, jobs, shard, overwrite, run_commands)
+    _run(task, source, out, tier, pattern, share, jobs, shard, overwrite, run_commands)
 
 
 @app.command("clauses", help="Cut speech into clauses and name each, with a model from 'train modality'.")
@@ -108,7 +108,8 @@ def segments(
     out: o.Out = None,
     model: o.ModelName = "english",
     grammar: Grammar = None,
-    tier: Segments = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -122,22 +123,30 @@ def segments(
     loaded, kind = load_prosody_model(model), str(context.info_name)
     hmms = needed(loaded.phrases, "boundaries") if kind == "phrases" else needed(loaded.clauses, "modality")
     _run(
-        segments_task(hmms, kind, grammar=grammar), source, out, tier, share, jobs, shard, overwrite, run_commands
+        segments_task(hmms, kind, grammar=grammar),
+        source,
+        out,
+        tier,
+        pattern,
+        share,
+        jobs,
+        shard,
+        overwrite,
+        run_commands,
     )
 
 
 @app.command()
 def modality(
     source: o.Inputs,
-    model: Annotated[
-        Path, typer.Option("--model", metavar="MODEL", help="A model from 'voxgauge train modality'.")
-    ],
+    model: Annotated[Path, o.model_option("A model from 'voxgauge train modality'.")],
     out: o.Out = None,
     method: Annotated[Classifiers, typer.Option(help="hmms is the thesis's method.")] = Classifiers.learned,
     words: Annotated[
         bool, typer.Option("--words", help="Also use the transcript's words, but not its punctuation.")
     ] = False,
-    tier: Segments = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -150,4 +159,4 @@ def modality(
     from voxgauge.prosody.model import load_prosody_model
 
     task = modality_task(load_prosody_model(model), hmms=method == "hmms", words=words)
-    _run(task, source, out, tier, share, jobs, shard, overwrite, run_commands, words)
+    _run(task, source, out, tier, pattern, share, jobs, shard, overwrite, run_commands, words)

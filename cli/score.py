@@ -1,12 +1,11 @@
 """`pv-score`."""
 
 import os
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
 from voxgauge.cli import options as o
+from voxgauge.cli.word_lists import inputs_and_list, protecting, with_word_list
 
 from voxgauge.errors import UsageError
 
@@ -79,12 +78,11 @@ def score(
         raise UsageError(
             "the text is empty.", 'Type what should be said, as in: pv-score ana.m4a "the rabbit is red"'
         )
-    if word_list is None and said is None and len(source) > 1 and o.is_word_list(source[-1]):
-        source, word_list = source[:-1], Path(source[-1])
-    loaded, said = o.with_word_list(
+    inputs, word_list = inputs_and_list(source, word_list) if said is None else (source, word_list)
+    loaded, said = with_word_list(
         load_model(model, lexicon=lexicon, accent=accent, encoder=encoder), word_list, said
     )
-    corpus = load_corpus(source, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
-    corpus = o.sharded(replace(corpus, files=corpus.files | {str(word_list or "")}), shard)
+    corpus = load_corpus(inputs, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
+    corpus = o.sharded(protecting(corpus, word_list), shard)
     outcomes = score_corpus(corpus, loaded, attempt=cast(Any, attempt), jobs=jobs)
     o.finish(write_results(outcomes, (*COLUMNS, *loaded.grades), corpus, Outputs(out or (), overwrite, share)))

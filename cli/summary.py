@@ -18,20 +18,17 @@ def summary(
         str | None, typer.Option(metavar="NAME", help="Who spoke, where the table does not say.")
     ] = None,
     ipa: Annotated[bool, typer.Option("--ipa", help="Write phones in IPA.")] = False,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw progress in a .png, .svg or .pdf.")
-    ] = None,
+    plot: o.Plot = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Sum up phone scores: consonants correct over sessions, each sound's usual error, speaking rate."""
     from voxgauge.corpus.ipa import to_ipa
     from voxgauge.pronunciation.score_tables import read_scores
     from voxgauge.pronunciation.summaries import SUMMARIES, by_session, grade_names
-    from voxgauge.reports.outputs import Outputs, write_table
 
     scored, (columns, summarise) = read_scores(tables, speaker=speaker), SUMMARIES[by]
     rows = summarise(scored, to_ipa if ipa else str)
-    write_table((*columns, *grade_names(scored, by)), rows, Outputs(out or (), overwrite), inputs=map(str, tables))
+    o.write_figures((*columns, *grade_names(scored, by)), rows, out, overwrite, tables)
     if plot is not None:
         from voxgauge.reports.progress_plot import plot_progress
 

@@ -9,7 +9,7 @@ MemoryMb = Annotated[int, typer.Option(min=0, help="Features past this much are 
 
 
 def mono(
-    source: o.Input,
+    source: o.Inputs,
     lexicon: Annotated[
         str, typer.Argument(metavar="LEXICON", help="A lexicon file, or a model whose lexicon to use.")
     ],
@@ -28,11 +28,10 @@ def mono(
 ) -> None:
     """Train three-state GMM-HMM phone models from a flat start."""
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.model import load_language
     from voxgauge.training.monophones import train_monophones
 
-    check_folder_replaceable(out, overwrite=overwrite)
+    o.check_model_folder(out, overwrite)
     trained = train_monophones(
         load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands),
         load_language(lexicon, code=language),
@@ -47,7 +46,7 @@ def mono(
 
 
 def tri(
-    source: o.Input,
+    source: o.Inputs,
     model: o.OldModel,
     out: o.NewModel,
     features: o.Features = None,
@@ -88,7 +87,7 @@ def tri(
 
 
 def sgmm(
-    source: o.Input,
+    source: o.Inputs,
     model: o.OldModel,
     out: o.NewModel,
     features: o.Features = None,
@@ -123,7 +122,7 @@ def sgmm(
 
 
 def neural(
-    source: o.Input,
+    source: o.Inputs,
     model: o.OldModel,
     out: o.NewModel,
     ratings: o.Ratings = None,

@@ -1,4 +1,4 @@
-"""`voxgauge train boundaries`, `modality` and `ngram`."""
+"""The commands of `voxgauge train` that make prosody models."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,9 +17,7 @@ def boundaries(
     intervals: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help=_INTERVALS_HELP + " One, or one for each input.")
     ] = None,
-    word_tier: Annotated[
-        str, typer.Option(metavar="NAME", help="The tier whose boundaries are learned.")
-    ] = "words",
+    word_tier: o.WordTier = "words",
     phrase_tier: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Your phrase labels. Default: model-labelled from the words."),
@@ -27,6 +25,8 @@ def boundaries(
     start_from: Annotated[
         str, typer.Option(metavar="MODEL", help="The detector to go on from, or none.")
     ] = "english",
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
@@ -34,18 +34,16 @@ def boundaries(
 ) -> None:
     """Train a word-boundary detector and phrase HMMs. Inputs in several languages give one model for all."""
     from voxgauge.corpus.intervals import Annotations
-    from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.prosody.model import load_prosody_model, save_prosody_model
     from voxgauge.prosody.training import train_boundaries
 
-    check_folder_replaceable(out, overwrite=overwrite, inputs=[f"{start_from}/model.json"])
+    o.check_model_folder(out, overwrite, start_from)
     if intervals and len(intervals) not in (1, len(source)):
         raise UsageError(
             "the --intervals do not pair with the inputs.", "Give one for all, or one for each in order."
         )
     parts = [[path] for path in source] if intervals and len(intervals) > 1 else [source]
-    corpora = (load_corpus(part, run_commands=run_commands, transcripts=False) for part in parts)
+    corpora = (o.load_recordings(part, tier, pattern, run_commands) for part in parts)
     model, failures = train_boundaries(
         list(zip(corpora, map(Annotations, intervals) if intervals else [Annotations()])),
         word_tier=word_tier,
@@ -63,11 +61,13 @@ def modality(
     labels: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="A label for each recording. Default: INPUT.")
     ] = None,
-    label_column: Annotated[str, typer.Option(metavar="NAME", help="The table's column of labels.")] = "modality",
+    label_column: o.LabelColumn = "modality",
     clause_tier: Annotated[
         str | None, typer.Option(metavar="NAME", help="Learn from the labelled clauses of this tier instead.")
     ] = None,
     intervals: Annotated[Path | None, typer.Option(metavar="PATH", help=_INTERVALS_HELP)] = None,
+    tier: o.Tier = None,
+    pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
@@ -77,7 +77,6 @@ def modality(
     from voxgauge.corpus.intervals import Annotations
     from voxgauge.corpus.listing import read_labels
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.prosody.model import save_prosody_model
     from voxgauge.prosody.training import train_modality
 
@@ -86,40 +85,11 @@ def modality(
         raise UsageError(
             "the labels need one source.", "Give a table with --labels, or a tier with --clause-tier."
         )
-    check_folder_replaceable(out, overwrite=overwrite)
-    corpus = load_corpus(source, run_commands=run_commands, transcripts=not by_tier)
+    o.check_model_folder(out, overwrite)
+    corpus = load_corpus(
+        source, tier=tier, pattern=pattern, run_commands=run_commands, transcripts=bool(tier) or not by_tier
+    )
     given = Annotations(intervals) if by_tier else read_labels(labels or source, label_column)
     model, failures = train_modality(corpus, given, tier=clause_tier or "clauses", jobs=jobs)
     save_prosody_model(model, out, overwrite=overwrite)
-    o.finish_writing(out, failures, overwrite)
-
-
-def ngram(
-    source: Annotated[
-        list[Path],
-        typer.Argument(metavar="INPUT...", help="A transcribed corpus, or a .txt with a sentence on each line."),
-    ],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="ARPA", help="The file to write.")],
-    order: Annotated[int, typer.Option(help="3 is a trigram.")] = 3,
-    model: Annotated[
-        str, typer.Option(metavar="MODEL", help="Whose lexicon and number rules split the text into words.")
-    ] = "english",
-    vocabulary: Annotated[Path | None, typer.Option(metavar="LEXICON", help="Allow these words too.")] = None,
-    tier: o.Tier = None,
-    overwrite: o.Overwrite = False,
-) -> None:
-    """Estimate a Kneser-Ney word n-gram."""
-    from voxgauge.corpus.lexicon import read_lexicon
-    from voxgauge.corpus.ownership import check_replaceable
-    from voxgauge.corpus.sentences import read_sentences
-    from voxgauge.model import load_language
-    from voxgauge.reports.outputs import text_file
-    from voxgauge.search.ngram import estimate_ngrams
-
-    if not overwrite:
-        check_replaceable([out], inputs=map(str, source))
-    sentences, failures = read_sentences(source, load_language(model), tier=tier)
-    ngrams = estimate_ngrams(sentences, order, read_lexicon(vocabulary) if vocabulary else ())
-    with text_file(out, overwrite=overwrite) as stream:
-        stream.writelines(ngrams.arpa_lines())
     o.finish_writing(out, failures, overwrite)

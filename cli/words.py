@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 from voxgauge.cli import options as o
+from voxgauge.cli.word_lists import protecting, with_word_list
 
 app = o.group("Recognise isolated words of any language, from a few examples of each.")
 
@@ -31,12 +32,11 @@ def train(
 ) -> None:
     """Learn words from one sub-folder for each, or from transcripts."""
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.words.examples import with_words
     from voxgauge.words.model import load_word_model, save_word_model
     from voxgauge.words.training import check_nothing_is_lost, train_words
 
-    check_folder_replaceable(out, overwrite=overwrite)
+    o.check_model_folder(out, overwrite)
     corpus = load_corpus(source, text=text, tier=tier, pattern=pattern, run_commands=run_commands)
     trained = train_words(
         with_words(corpus, source),
@@ -54,9 +54,7 @@ def train(
 @app.command()
 def recognize(
     source: o.Inputs,
-    model: Annotated[
-        str, typer.Option("--model", metavar="MODEL", help="From 'words train' or 'adapt', or any phone model.")
-    ],
+    model: Annotated[str, o.model_option("From 'words train' or 'adapt', or any phone model.")],
     out: o.Out = None,
     threshold: Annotated[
         float | None,
@@ -66,7 +64,8 @@ def recognize(
         Path | None, typer.Option("--list", metavar="TABLE", help="The words that a phone model chooses from.")
     ] = None,
     lexicon: o.LexiconFile = None,
-    tier: o.Tier = None,
+    tier: o.Segments = None,
+    pattern: o.Pattern = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -75,19 +74,17 @@ def recognize(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Say which word each recording holds, or that it is unknown."""
-    from dataclasses import replace
 
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.model import Model
     from voxgauge.reports.outputs import Outputs, write_results
     from voxgauge.words.recognition import COLUMNS, load_recogniser, recognize_words
 
     loaded, listed = load_recogniser(model, lexicon=lexicon), str(word_list or "")
     if isinstance(loaded, Model):
-        loaded, text = o.with_word_list(loaded, word_list, None)
+        loaded, text = with_word_list(loaded, word_list, None)
         listed = text or ""
-    corpus = load_corpus(source, tier=tier, run_commands=run_commands, transcripts=bool(tier))
-    corpus = o.sharded(replace(corpus, files=corpus.files | {str(word_list or "")}), shard)
+    corpus = o.load_recordings(source, tier, pattern, run_commands)
+    corpus = o.sharded(protecting(corpus, word_list), shard)
     outcomes = recognize_words(corpus, loaded, words=listed.splitlines(), threshold=threshold, jobs=jobs)
     o.finish(write_results(outcomes, COLUMNS, corpus, Outputs(out or (), overwrite, share, "words")))
 
@@ -112,7 +109,6 @@ def evaluate(
     """Each method's accuracy against the examples of a word, its confusions, and its rejection of other words."""
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.metrics.isolated_words import COLUMNS, evaluate_words, figure_rows
-    from voxgauge.reports.outputs import Outputs, report_failures, write_table
     from voxgauge.words.examples import with_words
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
@@ -125,10 +121,9 @@ def evaluate(
         jobs=jobs,
     )
     inputs = corpus.files | (tests.files if tests else set())
-    write_table(COLUMNS, figure_rows(evaluation), Outputs(out or (), overwrite), inputs=inputs)
+    o.write_figures(COLUMNS, figure_rows(evaluation), out, overwrite, inputs, evaluation.failures)
     if plot is not None:
         from voxgauge.reports.words_plot import plot_words
 
         plot_words(evaluation, plot, overwrite=overwrite)
-    report_failures(evaluation.failures, out or (), overwrite=overwrite)
     o.finish(evaluation.failures)
