@@ -144,6 +144,15 @@ TopGrade = Annotated[
 EncoderFolder = Annotated[
     Path | None, typer.Option("--encoder", metavar="DIR", help="Read a neural model's encoder from this folder.")
 ]
+EncoderName = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder", metavar="NAME", help="A Whisper, wav2vec2 or HuBERT hub name or folder. Default: Whisper small."
+    ),
+]
+EncoderLayers = Annotated[
+    list[int] | None, typer.Option("--layer", metavar="N", help="A layer of the encoder to read. May be repeated.")
+]
 Filterbank = Annotated[
     Path | None,
     typer.Option("--filterbank", metavar="DIR", help="Take cepstra from these learned filters, for MFCCs."),
