@@ -84,6 +84,10 @@ Segments = Annotated[
     str | None,
     typer.Option("--tier", metavar="NAME", help="Take each labelled interval of this TextGrid tier alone."),
 ]
+Speaker = Annotated[
+    str | None,
+    typer.Option("--speaker", metavar="NAME", help="Only this speaker; or who spoke, if the input names no one."),
+]
 SpeakerColumn = Annotated[str | None, column_option("speakers")]
 LabelColumn = Annotated[str, column_option("labels")]
 WordTier = Annotated[str, typer.Option("--word-tier", metavar="NAME", help="The tier that holds the words.")]
@@ -147,7 +151,9 @@ EncoderFolder = Annotated[
 EncoderName = Annotated[
     str | None,
     typer.Option(
-        "--encoder", metavar="NAME", help="A Whisper, wav2vec2 or HuBERT hub name or folder. Default: Whisper small."
+        "--encoder",
+        metavar="NAME",
+        help="A Whisper, wav2vec2 or HuBERT hub name or folder. Default: Whisper small.",
     ),
 ]
 EncoderLayers = Annotated[

@@ -1,5 +1,6 @@
 """`pv-score`."""
 
+import functools
 import os
 from typing import Annotated, Any, cast
 
@@ -53,6 +54,7 @@ def score(
     text: o.Text = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
+    speaker: o.Speaker = None,
     share: o.Share = False,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -66,11 +68,13 @@ def score(
       pv-score ana.m4a "the rabbit is red"
       pv-score session.m4a words.xlsx
       pv-score class3/ --out scores.tsv --out report.html
+      pv-score class3.xlsx --speaker Ana --out ana.html
     """
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.model import load_model
     from voxgauge.pronunciation.records import COLUMNS
     from voxgauge.pronunciation.scoring import score_corpus
+    from voxgauge.pronunciation.sessions import of_speaker
     from voxgauge.reports.outputs import Outputs, write_results
 
     source, said = (arguments, text) if text is not None else _inputs_and_text(arguments)
@@ -83,6 +87,14 @@ def score(
         load_model(model, lexicon=lexicon, accent=accent, encoder=encoder), word_list, said
     )
     corpus = load_corpus(inputs, text=said, tier=tier, pattern=pattern, run_commands=run_commands)
+    own_page = None
+    if speaker is not None:
+        from voxgauge.reports.page import page
+
+        # A row that could not be loaded may be another speaker's, so this one's page does not name it.
+        others = corpus.failures if any(utterance.speaker for utterance in corpus.utterances) else ()
+        corpus, own_page = of_speaker(corpus, speaker), functools.partial(page, share=share, unlisted=others)
     corpus = o.sharded(protecting(corpus, word_list), shard)
     outcomes = score_corpus(corpus, loaded, attempt=cast(Any, attempt), jobs=jobs)
-    o.finish(write_results(outcomes, (*COLUMNS, *loaded.grades), corpus, Outputs(out or (), overwrite, share)))
+    outputs = Outputs(out or (), overwrite, share, page=own_page)
+    o.finish(write_results(outcomes, (*COLUMNS, *loaded.grades), corpus, outputs))

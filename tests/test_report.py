@@ -27,6 +27,7 @@ def test_the_report_plays_a_word_sorts_and_keeps_names_as_text(command, tmp_path
         assert page.locator("#overview td a").first.text_content() == "a"
 
         assert "heard W" in page.text_content("#r0 .sentence") and "✗" in page.text_content("#r0 .sentence")
+        assert page.get_attribute("#r0 em:has-text('heard W') >> nth=0", "data-example") == "as in wet"
         assert page.evaluate("() => [...document.images].map((image) => image.naturalHeight)") == [128] * 3
 
 

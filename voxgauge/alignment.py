@@ -7,12 +7,15 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from voxgauge.arrays import Floats
 from voxgauge.corpus.audio import MAX_LONG_SECONDS
 from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.features.archive import FeatureArchive
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.model import Model
+from voxgauge.model import Model, load_model
 from voxgauge.observation import Observation, observe
 from voxgauge.results import Cell, frame_times
 from voxgauge.search.forced import force
@@ -21,11 +24,12 @@ from voxgauge.search.landmarks import can_sharpen, sharpened, sharpened_reading
 from voxgauge.search.passages import not_found, passages
 from voxgauge.search.reading import follow, speech_in
 
-COLUMNS = ("utt", "tier", "label", "start", "end", "note")
+COLUMNS = ("utt", "tier", "label", "start", "end", "note", "misfit")
 GUESSED = "guessed pronunciation"
 STRICT_SECONDS = 60.0
 """Up to here a recording is taken to say its transcript, all of it and no more."""
 _TALK_GAP_SECONDS, _MIN_TALK_SECONDS = 1.0, 0.3
+_MISFIT_SECONDS = 0.3
 _LIBERTIES = Liberties(skip=130.0, repeat=math.inf)
 """A word that is said badly still has a place, so skipping costs more than in scoring."""
 
@@ -51,6 +55,10 @@ class Alignment:
     skipped: tuple[Interval, ...] = ()
     """In a long recording, each run of words that was not found, at the time where it should have been."""
     untranscribed: tuple[Interval, ...] = ()
+    misfit: float | None = None
+    """The log-likelihood a frame that the path loses to the best state, where it loses most. None if long."""
+    misfit_at: float | None = None
+    """The middle of that stretch."""
 
     def tiers(self) -> dict[str, list[Interval]]:
         phones = [phone for word in self.words for phone in word.phones]
@@ -64,12 +72,12 @@ class Alignment:
     def rows(self) -> Iterator[tuple[Cell, ...]]:
         name = self.utterance.name
         for word in self.words:
-            yield name, "words", word.label, *word.interval[:2], GUESSED if word.guessed else None
+            yield name, "words", word.label, *word.interval[:2], GUESSED if word.guessed else None, self.misfit
         for word in self.words:
             for start, end, label in word.phones:
-                yield name, "phones", label, start, end, GUESSED if word.guessed else None
+                yield name, "phones", label, start, end, GUESSED if word.guessed else None, self.misfit
         for tier, intervals in self._departures.items():
-            yield from ((name, tier, label, start, end, None) for start, end, label in intervals)
+            yield from ((name, tier, label, start, end, None, self.misfit) for start, end, label in intervals)
 
 
 def align_observation(
@@ -79,10 +87,12 @@ def align_observation(
     if seen.seconds > STRICT_SECONDS:
         return _align_long(utterance, words, seen, model)
     grammar, word_indexes = transcript_grammar(words)
-    _, path, log_likelihoods = force(grammar, emissions, seen.frames, all_states=can_sharpen(emissions))
+    graph, path, log_likelihoods = force(grammar, emissions, seen.frames, all_states=can_sharpen(emissions))
+    columns, shift = graph.columns[path.nodes], emissions.front_end.frame_shift
+    misfit, worst = _misfit(log_likelihoods, graph.states[columns] if can_sharpen(emissions) else columns, shift)
     units, bounds = path.segments(emissions.topology.states_per_phone)
     edges = sharpened(emissions, seen.frames, log_likelihoods, grammar.phones[units], bounds)
-    times = frame_times(edges.tolist(), emissions.front_end.frame_shift, utterance, seen.seconds)
+    times = frame_times(edges.tolist(), shift, utterance, seen.seconds)
     labels = (model.language.phones[phone] for phone in grammar.phones[units].tolist())
     spoken = zip(word_indexes[units].tolist(), map(Interval, times, times[1:], labels))
     aligned = (
@@ -90,7 +100,16 @@ def align_observation(
         for index, phones in itertools.groupby(spoken, key=lambda pair: pair[0])
         if index >= 0
     )
-    return Alignment(utterance, seen.seconds, tuple(aligned))
+    (misfit_at,) = frame_times([worst], shift, utterance, seen.seconds)
+    return Alignment(utterance, seen.seconds, tuple(aligned), misfit=misfit, misfit_at=misfit_at)
+
+
+def _misfit(log_likelihoods: Floats, columns: np.ndarray, frame_shift: float) -> tuple[float, float]:
+    """Return the worst stretch's mean loss, and its middle in frames. `columns` are the path's."""
+    losses = log_likelihoods.max(axis=1) - log_likelihoods[np.arange(len(columns)), columns]
+    width = min(round(_MISFIT_SECONDS / frame_shift), len(losses))
+    means = np.convolve(losses, np.full(width, 1 / width), "valid")
+    return round(float(means.max()), 1), int(means.argmax()) + width / 2
 
 
 def _align_long(utterance: Utterance, words: list[ExpectedWord], seen: Observation, model: Model) -> Alignment:
@@ -141,9 +160,10 @@ def _joined(talk: list[Interval], words: Iterable[AlignedWord]) -> tuple[Interva
 
 
 def align_corpus(
-    corpus: Corpus, model: Model, *, features: FeatureArchive | None = None, jobs: int = 0
+    corpus: Corpus, model: Model | None = None, *, features: FeatureArchive | None = None, jobs: int = 0
 ) -> Iterator[Alignment | Failure]:
-    """Yield an alignment or a failure for every input."""
+    """Yield an alignment or a failure for every input, by default with the bundled English model."""
+    model = model or load_model()
 
     def align(utterance: Utterance) -> Alignment:
         seen = observe(utterance, model, features, utterance.text, MAX_LONG_SECONDS)

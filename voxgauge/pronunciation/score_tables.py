@@ -1,7 +1,7 @@
 """Reading back the tables that `pv-score` wrote, with any verdicts that a listener has corrected."""
 
-import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from voxgauge.corpus.records import Recording, Utterance
 from voxgauge.corpus.tables import Row, Table, read_table
 from voxgauge.errors import InputError
 from voxgauge.pronunciation.records import COLUMNS, PhoneScore, Scores
+from voxgauge.pronunciation.sessions import Spellings, said_by
 
 _REQUIRED = ("utt", "word_index", "word", "phone_index", "phone", "start", "end", "score", "verdict")
 
@@ -29,26 +30,35 @@ def _phone(table: Table, row: Row) -> PhoneScore:
     return PhoneScore(**cells)
 
 
+def _scores_in(path: Path, session: str | None) -> Iterator[Scores]:
+    table = read_table(path, dict.fromkeys(COLUMNS, ()), required=_REQUIRED)
+    table.positions.update(graded := grade_columns(table))
+    rows_of = defaultdict(list)
+    for row in table.rows:
+        rows_of[table.text(row, "utt")].append(row)
+    for name, mine in rows_of.items():
+        phones = sorted((_phone(table, row) for row in mine), key=lambda p: (p.word_index, p.phone_index))
+        if len({(p.word_index, p.phone_index) for p in phones}) < len(phones):
+            raise InputError(f"{path} lists a phone of {name} twice.", "Keep each session in its own table.")
+        who, when = table.text(mine[0], "speaker") or None, table.text(mine[0], "session") or session
+        utterance = Utterance(name, Recording(name, str(path)), speaker=who, session=when)
+        words = {int(table.number(row, "word_index") or 0): row for row in mine} if graded else {}
+        grades = {grade: {index: table.number(row, grade) for index, row in words.items()} for grade in graded}
+        yield Scores(utterance, phones[-1].end - phones[0].start, tuple(phones), (), grades=grades)
+
+
 def read_scores(paths: Sequence[Path], *, speaker: str | None = None) -> list[Scores]:
-    """`speaker` is for rows that name none. With several tables, each is a session unless its rows name one."""
-    found = []
+    """Return the recordings in the tables' order. With several, each is a session unless its rows name one.
+
+    `speaker` keeps that speaker's alone, and is the speaker of a table that names none.
+    """
     distinct = len({path.stem for path in paths}) == len(paths)
-    for path in paths:
-        title = path.stem if distinct else str(path.with_suffix(""))
-        table = read_table(path, dict.fromkeys(COLUMNS, ()), required=_REQUIRED)
-        table.positions.update(graded := grade_columns(table))
-        rows = sorted(table.rows, key=lambda row: table.text(row, "utt"))
-        for name, group in itertools.groupby(rows, key=lambda row: table.text(row, "utt")):
-            mine = list(group)
-            phones = sorted((_phone(table, row) for row in mine), key=lambda p: (p.word_index, p.phone_index))
-            if len({(p.word_index, p.phone_index) for p in phones}) < len(phones):
-                raise InputError(f"{path} lists a phone of {name} twice.", "Keep each session in its own table.")
-            session = table.text(mine[0], "session") or (title if len(paths) > 1 else None)
-            utterance = Utterance(name, Recording(name, str(path)), session=session)
-            utterance = replace(utterance, speaker=table.text(mine[0], "speaker") or speaker)
-            words = {int(table.number(row, "word_index") or 0): row for row in mine} if graded else {}
-            grades = {grade: {index: table.number(row, grade) for index, row in words.items()} for grade in graded}
-            found.append(Scores(utterance, phones[-1].end - phones[0].start, tuple(phones), (), grades=grades))
-    if not found:
+    titles = [path.stem if distinct else str(path.with_suffix("")) for path in paths]
+    tables = [list(_scores_in(path, title if len(paths) > 1 else None)) for path, title in zip(paths, titles)]
+    if not (found := [scores for table in tables for scores in table]):
         raise InputError(f"{paths[0]} holds no scores.", "Give a table from pv-score.")
-    return found
+    kept: Sequence[Utterance | None] = [scores.utterance for scores in found]
+    if speaker is not None:
+        kept = said_by(speaker, ([scores.utterance for scores in table] for table in tables))
+    spelled = Spellings()
+    return [replace(scores, utterance=spelled(utterance)) for scores, utterance in zip(found, kept) if utterance]

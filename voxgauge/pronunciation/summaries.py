@@ -5,7 +5,6 @@ only, and not the model's own mistakes.
 """
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from voxgauge.corpus.ipa import is_vowel
 from voxgauge.errors import UsageError
 from voxgauge.pronunciation.doubts import MISMATCH, NO_SPEECH
 from voxgauge.pronunciation.records import SKIPPED, PhoneScore, Scores
+from voxgauge.pronunciation.sessions import by_name, sessions_in_order
 from voxgauge.results import Cell
 
 Spelling = Callable[[str], str]
@@ -62,11 +62,6 @@ def _has(scores: Scores, doubt: str) -> bool:
 
 def _who(scores: Scores) -> tuple[Cell, ...]:
     return scores.utterance.name, scores.utterance.speaker, scores.utterance.session
-
-
-def _in_order(text: str | None) -> list[tuple[int, str]]:
-    """week2 comes before week10."""
-    return [(int(part[:99]), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", text or "")]
 
 
 def _as_heard(phone: PhoneScore, spell: Spelling) -> list[str]:
@@ -120,25 +115,32 @@ def by_utterance(scored: Sequence[Scores], spell: Spelling) -> Rows:
         yield *_who(scores), _mean(scores.phones), *_consonants(scores.phones)[:3], *timing, doubt, *grades
 
 
-def _by_speaker(scored: Sequence[Scores], *, sessions: bool) -> list[tuple[str, str | None, list[Scores]]]:
+def _by_speaker(scored: Sequence[Scores]) -> list[tuple[str, list[Scores]]]:
     if unknown := [scores.utterance.name for scores in scored if not scores.utterance.speaker]:
         advice = (
             "Run pv-score with a speaker column or --pattern '{speaker}/*'. For one person, pass --speaker NAME."
+            if len(unknown) == len(scored)
+            else "Fill in their speaker, and run pv-score again."
         )
         raise UsageError(f"who spoke is not known for {len(unknown)} recordings, such as {unknown[0]}.", advice)
     groups = defaultdict(list)
     for scores in scored:
-        groups[str(scores.utterance.speaker), scores.utterance.session if sessions else None].append(scores)
-    return [(*key, groups[key]) for key in sorted(groups, key=lambda key: list(map(_in_order, key)))]
+        groups[str(scores.utterance.speaker)].append(scores)
+    return [(speaker, groups[speaker]) for speaker in sorted(groups, key=by_name)]
 
 
 def by_session(scored: Sequence[Scores], spell: Spelling) -> Rows:
-    for speaker, session, group in _by_speaker(scored, sessions=True):
-        spoken = [scores for scores in group if not _has(scores, NO_SPEECH)]
-        phones = [phone for scores in spoken for phone in scores.phones]
-        counts = len(spoken), len(group) - len(spoken), sum(_has(scores, MISMATCH) for scores in spoken)
-        left_out = sum(not word[0].counts for scores in spoken for word in scores.words)
-        yield speaker, session, *counts, _mean(phones), *_consonants(phones), left_out
+    speakers = _by_speaker(scored)
+    orders = sessions_in_order([scores.utterance for scores in own] for _, own in speakers)
+    for (speaker, own), sessions in zip(speakers, orders):
+        for session in None, *sessions:
+            if not (group := [scores for scores in own if scores.utterance.session == session]):
+                continue
+            spoken = [scores for scores in group if not _has(scores, NO_SPEECH)]
+            phones = [phone for scores in spoken for phone in scores.phones]
+            counts = len(spoken), len(group) - len(spoken), sum(_has(scores, MISMATCH) for scores in spoken)
+            left_out = sum(not word[0].counts for scores in spoken for word in scores.words)
+            yield speaker, session, *counts, _mean(phones), *_consonants(phones), left_out
 
 
 def positions_in(word: Sequence[PhoneScore]) -> Iterator[str]:
@@ -149,19 +151,44 @@ def positions_in(word: Sequence[PhoneScore]) -> Iterator[str]:
         yield _POSITIONS[0 if initial else 2 if final else 1]
 
 
+def _tries(scored: Iterable[Scores]) -> Iterator[tuple[PhoneScore, str]]:
+    """Yield each phone that counts, and its position in its word."""
+    for word in (word for scores in scored if not _has(scores, NO_SPEECH) for word in scores.words):
+        yield from ((phone, position) for phone, position in zip(word, positions_in(word)) if phone.counts)
+
+
+def _surest_first(phones: Sequence[PhoneScore]) -> tuple[bool, float | None]:
+    """A single error may be a slip, the speaker's or the model's, so it comes after those that recur."""
+    share = Share.of(phones)
+    return share.count_ - share.correct < 2, share.high
+
+
+def _usual_error(phones: Sequence[PhoneScore], spell: Spelling, where: str = "") -> str | None:
+    errors = Counter(_error(phone, spell) for phone in phones if phone.verdict != "correct").most_common(1)
+    return next((f"{spell(phones[0].phone)} {what}, {n} of {len(phones)}{where}" for what, n in errors), None)
+
+
 def by_phone(scored: Sequence[Scores], spell: Spelling) -> Rows:
-    for speaker, _, group in _by_speaker(scored, sessions=False):
+    for speaker, group in _by_speaker(scored):
         places = defaultdict(list)
-        for word in (word for scores in group if not _has(scores, NO_SPEECH) for word in scores.words):
-            for phone, position in zip(word, positions_in(word)):
-                if phone.counts:
-                    places[phone.phone, _POSITIONS.index(position)].append(phone)
-        for (label, place), phones in sorted(places.items(), key=lambda item: (Share.of(item[1]).high, item[0])):
-            errors = Counter(_error(phone, spell) for phone in phones if phone.verdict != "correct").most_common(1)
-            usual = [
-                f"{spell(label)} {what}, {n} of {len(phones)}, word-{_POSITIONS[place]}" for what, n in errors
-            ]
-            yield speaker, spell(label), _POSITIONS[place], *Share.of(phones), usual[0] if usual else None
+        for phone, position in _tries(group):
+            places[phone.phone, _POSITIONS.index(position)].append(phone)
+        for (label, place), phones in sorted(places.items(), key=lambda item: (_surest_first(item[1]), item[0])):
+            position = _POSITIONS[place]
+            usual = _usual_error(phones, spell, f", word-{position}")
+            yield speaker, spell(label), position, *Share.of(phones), usual
+
+
+def by_class(scored: Sequence[Scores], spell: Spelling) -> Rows:
+    tries, tried, erred = defaultdict(list), Counter[str](), Counter[str]()
+    for _, group in _by_speaker(scored):
+        own = [phone for phone, _ in _tries(group)]
+        tried.update({phone.phone for phone in own})
+        erred.update({phone.phone for phone in own if phone.verdict != "correct"})
+        for phone in own:
+            tries[phone.phone].append(phone)
+    for label, phones in sorted(tries.items(), key=lambda item: (_surest_first(item[1]), item[0])):
+        yield spell(label), tried[label], erred[label], *Share.of(phones), _usual_error(phones, spell)
 
 
 def _error(phone: PhoneScore, spell: Spelling) -> str:
@@ -172,6 +199,7 @@ def _error(phone: PhoneScore, spell: Spelling) -> str:
 
 _WHO = ("utt", "speaker", "session")
 _PCC = ("consonants", "consonants_correct", "pcc")
+_SOUND = ("count", "correct", "percent", "low", "high", "usual_error")
 SUMMARIES: dict[str, tuple[tuple[str, ...], Callable[[Sequence[Scores], Spelling], Rows]]] = {
     "word": (
         (*_WHO, "word_index", "word", "start", "end", "score", "lowest", "wrong", "expected", "heard", "note"),
@@ -196,8 +224,6 @@ SUMMARIES: dict[str, tuple[tuple[str, ...], Callable[[Sequence[Scores], Spelling
         ),
         by_session,
     ),
-    "phone": (
-        ("speaker", "phone", "position", "count", "correct", "percent", "low", "high", "usual_error"),
-        by_phone,
-    ),
+    "phone": (("speaker", "phone", "position", *_SOUND), by_phone),
+    "class": (("phone", "speakers", "speakers_wrong", *_SOUND), by_class),
 }

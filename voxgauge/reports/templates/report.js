@@ -45,6 +45,12 @@ function sortBy(heading) {
   for (const row of rows) body.append(row);
 }
 
+const examples = new Map([...document.querySelectorAll("#sounds > span")].map((key) => [key.dataset.phone, key.lastChild.textContent]));
+for (const label of document.querySelectorAll(".phone > button, .phone > em")) {
+  const example = examples.get(label.firstChild.textContent.replace("heard ", ""));
+  if (example) label.title = label.dataset.example = example;
+}
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-sound] button[data-start]");
   const heading = target.closest("#overview th");
