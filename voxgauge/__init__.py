@@ -1,6 +1,7 @@
 """Measure speech. These are the library's public names; each loads when it is first used."""
 
 import importlib
+import types
 from typing import Any
 
 __version__ = "0.1.0"
@@ -16,10 +17,11 @@ _MODULES = {
     "corpus.loader": ["load_corpus"],
     "corpus.preparation": ["split_by_speaker"],
     "corpus.records": ["Corpus", "Failure", "Interval", "Recording", "Utterance"],
+    "cough.detector": ["load_cough_model"],
     "cough.finding": ["Coughs", "detect_coughs", "find_coughs"],
     "features.mcadams": ["mcadams_samples"],
     "measures.sets": ["Measures", "measure_corpus", "measure_samples"],
-    "decoding": ["Transcription", "decode_corpus"],
+    "decoding": ["Transcription", "decode_corpus", "decode_samples"],
     "errors": ["InputError", "UsageError", "VoxgaugeError"],
     "infants.cries": ["Cries", "analyse_cries", "find_cries"],
     "infants.melody": ["learning_curve"],
@@ -39,9 +41,11 @@ _MODULES = {
     "pronunciation.scoring": ["score_corpus"],
     "prosody.in_memory": ["find_boundaries", "find_pitch"],
     "prosody.model": ["ProsodyModel", "load_prosody_model"],
-    "recognition": ["Recognition", "recognize_phones"],
+    "recognition": ["Recognition", "find_phones", "recognize_phones"],
     "reports.outputs": ["Outputs", "write_table"],
-    "screening.running": ["screen"],
+    "screening.model": ["ScreeningModel", "screen_samples"],
+    "screening.running": ["screen", "train_screening"],
+    "screening.storage": ["load_screening_model", "load_wavrx", "save_screening_model"],
     "scripts": ["run_script"],
     "search.ngram": ["read_arpa"],
     "training.monophones": ["train_monophones"],
@@ -58,7 +62,12 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'voxgauge' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"voxgauge.{_HOMES[name]}"), name)
+    found = getattr(importlib.import_module(f"voxgauge.{_HOMES[name]}"), name)
+    if isinstance(found, types.FunctionType):
+        from voxgauge.arguments import taking_names
+
+        found = taking_names(found)
+    return globals().setdefault(name, found)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
 """Word recognition under an n-gram: best words, N-best lists and lattices."""
 
+import functools
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.audio import Audio, read_audio
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.language import ExpectedWord, Language
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
@@ -15,11 +16,11 @@ from voxgauge.errors import InputError, UsageError
 from voxgauge.features.archive import FeatureArchive
 from voxgauge.features.contours import Prosody, measure_prosody
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.model import Model
+from voxgauge.model import Model, load_model
 from voxgauge.observation import observe, observe_audio
 from voxgauge.prosody.candidates import Candidates
 from voxgauge.prosody.rescoring import boundary_bonuses
-from voxgauge.results import Cell, frame_times
+from voxgauge.results import IN_MEMORY, Cell, frame_times
 from voxgauge.search.ngram import Ngrams
 from voxgauge.search.word_lattice import WordLattice
 from voxgauge.search.word_search import WordSearch
@@ -86,19 +87,15 @@ def _vocabulary(ngrams: Ngrams, language: Language) -> list[ExpectedWord]:
     return words
 
 
-def decode_corpus(
-    corpus: Corpus,
+def _decoder(
     model: Model,
     ngrams: Ngrams,
-    *,
-    view: View = "words",
-    nbest: int = 1,
-    weights: Weights | None = None,
+    view: View,
+    nbest: int,
+    weights: Weights | None,
     boundaries: Callable[[Prosody], Candidates] | None = None,
     features: FeatureArchive | None = None,
-    jobs: int = 0,
-) -> Iterator[Transcription | Failure]:
-    """Yield a transcription or a failure for every input. With `boundaries`, the lattices are rescored by them."""
+) -> Callable[..., Transcription]:
     chosen, words = weights or Weights(), _vocabulary(ngrams, model.language)
     searches = {
         band: WordSearch(
@@ -107,8 +104,8 @@ def decode_corpus(
         for band in model.bands
     }
 
-    def decode(utterance: Utterance) -> Transcription:
-        audio = read_audio(utterance) if boundaries else None
+    def decode(utterance: Utterance, audio: Audio | None = None) -> Transcription:
+        audio = audio or (read_audio(utterance) if boundaries else None)
         band, frames, seconds = (
             observe_audio(audio, model) if audio and not features else observe(utterance, model, features)
         )
@@ -151,4 +148,55 @@ def decode_corpus(
         # A recording in which nothing was heard keeps a row, so that it does not vanish from the table.
         return Transcription(utterance, seconds, best, tuple(table or [(None,) * (len(COLUMNS[view]) - 1)]))
 
+    return decode
+
+
+def decode_corpus(
+    corpus: Corpus,
+    model: Model,
+    ngrams: Ngrams,
+    *,
+    view: View = "words",
+    nbest: int = 1,
+    weights: Weights | None = None,
+    boundaries: Callable[[Prosody], Candidates] | None = None,
+    features: FeatureArchive | None = None,
+    jobs: int = 0,
+) -> Iterator[Transcription | Failure]:
+    """Yield a transcription or a failure for every input. With `boundaries`, the lattices are rescored by them."""
+    decode = _decoder(model, ngrams, view, nbest, weights, boundaries, features)
     return map_utterances(decode, corpus, jobs=jobs, label="Decoding")
+
+
+@dataclass(frozen=True, eq=False)
+class _Same:
+    """A cache's key for an object that has no hash."""
+
+    ngrams: Ngrams
+
+    def __hash__(self) -> int:
+        return id(self.ngrams)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.ngrams is self.ngrams
+
+
+@functools.lru_cache(maxsize=1)
+def _kept_decoder(
+    model: Model | None, same: _Same, view: View, nbest: int, weights: Weights | None
+) -> Callable[..., Transcription]:
+    return _decoder(model or load_model(), same.ngrams, view, nbest, weights)
+
+
+def decode_samples(
+    samples: np.ndarray,
+    rate: int,
+    ngrams: Ngrams,
+    *,
+    model: Model | None = None,
+    view: View = "words",
+    nbest: int = 1,
+    weights: Weights | None = None,
+) -> Transcription:
+    """Decode samples shaped (samples,) or (samples, channels), by default with the bundled English model."""
+    return _kept_decoder(model, _Same(ngrams), view, nbest, weights)(IN_MEMORY, Audio.from_array(samples, rate))

@@ -1,17 +1,20 @@
 """Phone recognition with no transcript: lattices, confusion networks and their best phones."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from voxgauge.corpus.audio import Audio
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.features.archive import FeatureArchive
+from voxgauge.jobs.local import sparing
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.model import Model
-from voxgauge.observation import observe
-from voxgauge.results import Cell, frame_times
+from voxgauge.model import Model, load_model
+from voxgauge.observation import Observation, observe, observe_audio
+from voxgauge.results import IN_MEMORY, Cell, frame_times
 from voxgauge.search.confusion import ConfusionNetwork
 from voxgauge.search.lattice import Lattice
 from voxgauge.search.phone_decoder import PhoneDecoder
@@ -83,9 +86,32 @@ def _rounded(posteriors: np.ndarray) -> list[float]:
     return posteriors.astype(np.float64).round(4).tolist()
 
 
+class _Recogniser:
+    """Threads may share it."""
+
+    def __init__(self, model: Model | None, bigram: bool, view: View, min_posterior: float) -> None:
+        self.model, self._view, self._min_posterior = model or load_model(), view, min_posterior
+        self._decoders = {
+            band: PhoneDecoder(band.emissions.topology, band.log_bigram if bigram else None)
+            for band in self.model.bands
+        }
+
+    def __call__(self, utterance: Utterance, seen: Observation) -> Recognition:
+        emissions, phones = seen.band.emissions, self.model.language.phones
+        log_likelihoods = emissions.log_likelihoods(seen.frames, emissions.topology.all_states)
+        lattice, network, _ = self._decoders[seen.band](log_likelihoods)
+        shift = emissions.front_end.frame_shift
+        return Recognition(
+            utterance, seen.seconds, phones, shift, lattice, network, self._view, self._min_posterior
+        )
+
+
+_recogniser = functools.lru_cache(maxsize=2)(_Recogniser)
+
+
 def recognize_phones(
     corpus: Corpus,
-    model: Model,
+    model: Model | None = None,
     *,
     bigram: bool = True,
     view: View = "best",
@@ -94,15 +120,22 @@ def recognize_phones(
     jobs: int = 0,
 ) -> Iterator[Recognition | Failure]:
     """Yield a recognition or a failure for every input, under the model's phone bigram or a zerogram."""
-    decoders = {
-        band: PhoneDecoder(band.emissions.topology, band.log_bigram if bigram else None) for band in model.bands
-    }
+    recognise = _Recogniser(model, bigram, view, min_posterior)
+    return map_utterances(
+        lambda u: recognise(u, observe(u, recognise.model, features)), corpus, jobs=jobs, label="Recognising"
+    )
 
-    def recognize(utterance: Utterance) -> Recognition:
-        band, frames, seconds = observe(utterance, model, features)
-        emissions = band.emissions
-        lattice, network, _ = decoders[band](emissions.log_likelihoods(frames, emissions.topology.all_states))
-        shift = emissions.front_end.frame_shift
-        return Recognition(utterance, seconds, model.language.phones, shift, lattice, network, view, min_posterior)
 
-    return map_utterances(recognize, corpus, jobs=jobs, label="Recognising")
+@sparing(0)
+def find_phones(
+    samples: np.ndarray,
+    rate: int,
+    *,
+    model: Model | None = None,
+    bigram: bool = True,
+    view: View = "best",
+    min_posterior: float = 0.01,
+) -> Recognition:
+    """Recognise the phones in samples shaped (samples,) or (samples, channels)."""
+    recognise = _recogniser(model, bigram, view, min_posterior)
+    return recognise(IN_MEMORY, observe_audio(Audio.from_array(samples, rate), recognise.model))

@@ -13,7 +13,7 @@ from voxgauge.corpus.language import ExpectedWord
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.model import Band, Model
+from voxgauge.model import Band, Model, load_model
 from voxgauge.observation import Observation, observe_audio, repetitions
 from voxgauge.pronunciation.attempts import Choice, settle
 from voxgauge.pronunciation.doubts import MISMATCH, NARROW, NO_SPEECH, recording_doubts
@@ -202,7 +202,7 @@ def _insertions(evidence: Evidence, verdicts: list[tuple[Verdict, int]]) -> list
 
 
 def score_corpus(
-    corpus: Corpus, model: Model, *, attempt: Choice | None = None, jobs: int = 0
+    corpus: Corpus, model: Model | None = None, *, attempt: Choice | None = None, jobs: int = 0
 ) -> Iterator[Scores | Failure]:
     """Yield scores or a failure for every input. `attempt` says which go at a repeated item counts."""
-    return map_utterances(Scorer(model, attempt), corpus, jobs=jobs, label="Scoring")
+    return map_utterances(Scorer(model or load_model(), attempt), corpus, jobs=jobs, label="Scoring")
