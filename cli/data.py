@@ -44,11 +44,21 @@ def validate(
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.preparation import check_corpus, summarise
     from voxgauge.corpus.records import apart
+    from voxgauge.reports.receipts import check_own, write_receipt
 
     corpus = o.sharded(load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands), shard)
+    if (part := corpus.part) and not overwrite:
+        for target in out or ():
+            check_own(target, part)
     outcomes = check_corpus(corpus, _language(model, lexicon), jobs=jobs)
     _, failures = apart(outcomes)
-    o.write_figures(("measure", "value"), summarise(outcomes), out, overwrite, corpus.files, failures)
+    # Speakers and medians do not add up, so a merged table keeps each shard's own figures.
+    own = {"shard": part.index_} if part else {}
+    rows = [(*row, *own.values()) for row in summarise(outcomes)]
+    o.write_figures(("measure", "value", *own), rows, out, overwrite, corpus.files, failures)
+    if part:
+        for target in out or ():
+            write_receipt(target, part, [(part.index_, len(rows))], failures)
     o.finish(failures)
 
 

@@ -73,3 +73,16 @@ def test_kaldi_style_steps_take_several_inputs(command, tmp_path):
     assert command("features", "compute", DEMO / "rabbit.flac", DEMO / "tat.flac", "stored").status == 0
     command("features", "export", "stored", "feats.ark")
     assert [line.split()[0] for line in (tmp_path / "feats.scp").read_text().splitlines()] == ["rabbit", "tat"]
+
+
+def test_shards_of_a_validation_merge_into_each_ones_counts_and_all_failures(command, tmp_path):
+    for name in "abc":
+        record(tmp_path / f"in/{name}.wav")
+    (tmp_path / "in/broken.wav").write_bytes(b"RIFF")
+    for index in 1, 2:
+        command("data", "validate", "in", "--shard", f"{index}/2", "--out", f"part{index}.tsv")
+    assert "missing: 2" in command("merge", "part1.tsv", "--out", "all.tsv").err
+    assert command("merge", "part2.tsv", "part1.tsv", "--out", "all.tsv").status == 1
+    counts = {x["shard"]: int(x["value"]) for x in read_rows(tmp_path / "all.tsv") if x["measure"] == "utterances"}
+    assert list(counts) == ["1", "2"] and sum(counts.values()) == 3
+    assert [row["utt"] for row in read_rows(tmp_path / "all.tsv.failed.tsv")] == ["broken"]

@@ -67,7 +67,7 @@ class _KernelCache(FunctionCache):
         with self._guard_against_spurious_io_errors():
             if (compiled := self._load_overload(sig, target_context)) is not None:
                 return compiled
-        _announce("Compiling for this computer. This takes up to a minute, and happens once.")
+        _announce("Compiling for this computer. This takes up to a minute, once for each kind of task.")
         return None
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
