@@ -151,7 +151,8 @@ def _segments(utterance: Utterance, textgrid: str, tier: str | None) -> list[Utt
     if not (intervals := spoken(read_segments(textgrid, tier))):
         raise InputError(f"{textgrid} marks only pauses and noises.", "Type the transcript into an interval.")
     if backwards := [interval for interval in intervals if not 0 <= interval.start < interval.end]:
-        raise InputError(f"{textgrid}: the interval '{backwards[0].label}' has no length.", "Correct it in Praat.")
+        fault = "starts before the recording" if backwards[0].start < 0 else "has no length"
+        raise InputError(f"{textgrid}: the interval '{backwards[0].label}' {fault}.", "Correct it in Praat.")
     suffixes = [f"-{index:04}" for index in range(len(intervals))] if len(intervals) > 1 else [""]
     return [
         replace(utterance, name=utterance.name + suffix, text=" ".join(label.split()), start=start, end=end)

@@ -15,21 +15,19 @@ Tiers = dict[tuple[str, str], list[Interval]]
 
 def read_intervals(path: str | Path) -> tuple[Tiers, dict[str, str]]:
     """Read a table, or TextGrids. Return the intervals, and the speakers if a column gives them."""
+    tiers: Tiers = defaultdict(list)
     if (alone := Path(path).suffix.lower() == ".textgrid") or Path(path).is_dir():
         grids = {
             relative_name(f.with_suffix(""), Path(path).parent if alone else path): f
             for f in ([Path(path)] if alone else Path(path).rglob("*"))
             if f.suffix.lower() == ".textgrid"
         }
-        return {
-            (name, tier.lower()): intervals
-            for name, file in sorted(grids.items())
-            for tier, intervals in read_tiers(file)
-            if intervals
-        }, dict.fromkeys(grids, "")
+        for name, file in sorted(grids.items()):
+            for tier, intervals in read_tiers(file):  # Praat lets two tiers share a name
+                tiers[name, tier.lower()] += intervals
+        return {key: sorted(intervals) for key, intervals in tiers.items() if intervals}, dict.fromkeys(grids, "")
     required = ["utt", "tier", "label", "start", "end"]
     table = read_table(path, dict.fromkeys([*required, "speaker"], ()), required=required)
-    tiers: Tiers = defaultdict(list)
     speakers = {}
     for row in table.rows:
         name, start, end = table.text(row, "utt"), table.number(row, "start"), table.number(row, "end")

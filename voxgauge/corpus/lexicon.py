@@ -4,6 +4,7 @@ Words are matched in lower case, with composed accents and straight apostrophes.
 """
 
 import bisect
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,16 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.corpus.tables import column_key, read_grids
+from voxgauge.corpus.tables import column_key, read_grids, read_table
 from voxgauge.corpus.textfile import composed, read_lines
 from voxgauge.errors import InputError, UsageError
+
+log = logging.getLogger(__name__)
 
 SILENCE = "sil"
 
 _NOT_SPEECH = frozenset({"sil", "sp", "spn", "nsn"})
 _ARPABET_VOWELS = frozenset("AA AE AH AO AW AX AXR AY EH ER EY IH IX IY OW OY UH UW UX".split())
 _APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ`´′＇", "'") | dict.fromkeys("‐‑", "-"))
-_HEADINGS = frozenset({"pronunciation", "pronunciations", "phones", "phonemes", "sounds", "transcription"})
+_HEADINGS = ("pronunciation", "pronunciations", "phones", "phonemes", "arpabet", "ipa", "sounds", "transcription")
+_COLUMNS = {"word": ("words",), "probability": ("prob", "weight"), "pronunciation": _HEADINGS}
+_HEADER = re.compile(r"\bwords?\b", re.IGNORECASE)
 _SPREADSHEET_ROW = re.compile(r'"[^"]+"[,;\t]|[^\s,;]+[,;]')
 _NUMBER = re.compile(r"\d+([.,]\d*)?([eE][-+]?\d+)?")
 
@@ -77,22 +82,63 @@ class Lexicon(Mapping[str, list[Pronunciation]]):
         return sum(1 for _ in self)
 
 
+def _under_header(path: Path) -> list[tuple[int, str]] | None:
+    """Return the lines of a table that names its columns, whatever their order and whatever others it has."""
+    try:
+        table = read_table(path, _COLUMNS, required=["word", "pronunciation"])
+    except InputError:
+        return None
+    first = table.positions["pronunciation"]  # phones may run on, one to a cell, up to the next heading
+    last = next((place for place, name in enumerate(table.header) if place > first and name.strip()), None)
+    if unused := [
+        name for at, name in enumerate(table.header) if name.strip() and at not in table.positions.values()
+    ]:
+        log.warning("These columns of %s are not read: %s", path, ", ".join(unused))
+    lines = []
+    for row in table.rows:
+        if not table.text(row, "word") or (last is not None and table.overflows(row)):
+            raise InputError(
+                f"{path}, line {row.line}: a cell is missing, or one is too many.", "Correct the row."
+            )
+        cells = table.text(row, "word"), table.text(row, "probability"), " ".join(row.cells[first:last])
+        lines.append((row.line, "\t".join(" ".join(cell.split()) for cell in cells if cell.strip())))
+    return lines
+
+
 def _lines(path: Path) -> list[tuple[int, str]]:
-    if path.suffix.lower() not in (".csv", ".xlsx"):
-        lines = read_lines(path)
-        if not (lines and all(_SPREADSHEET_ROW.match(line) for _, line in lines)):
-            return lines
-    grid = max(read_grids(path), key=lambda grid: sum(len(cells) > 1 for _, cells in grid))
-    return [(number, "\t".join(filter(None, cells))) for number, cells in grid]
+    is_sheet = path.suffix.lower() in (".csv", ".xlsx")
+    lines = [] if is_sheet else read_lines(path)
+    may_have_header = is_sheet or any(_HEADER.search(line) for _, line in lines[:5])
+    if may_have_header and (headed := _under_header(path)) is not None:
+        return headed
+    if not is_sheet and not (lines and all(_SPREADSHEET_ROW.match(line) for _, line in lines)):
+        return lines
+    grid = max(read_grids(path), key=lambda grid: sum(len(cells) > 1 for _, cells in grid), default=[])
+    return [(number, "\t".join(filter(str.strip, cells))) for number, cells in grid]
+
+
+def _without_phrases(lines: list[tuple[int, str]], path: Path) -> list[tuple[int, str]]:
+    """Where tabs part the columns, "ice cream" is one entry, and not the word "ice" with a phone "cream"."""
+    if not all("\t" in line for _, line in lines):
+        return lines
+    firsts = {number: line.partition("\t")[0].split() for number, line in lines}
+    phrases = {n: " ".join(words) for n, words in firsts.items() if words[1:] and not _NUMBER.fullmatch(words[1])}
+    if phrases:
+        shown = "; ".join(list(phrases.values())[:10])
+        log.warning("%s: entries of several words are left out, so give each word its own line: %s", path, shown)
+    return [(number, line) for number, line in lines if number not in phrases]
 
 
 def _parse(path: Path) -> Iterator[tuple[int, str, float, list[str]]]:
     lines = [(number, re.sub(r"\s#\s.*", "", line)) for number, line in _lines(path)]
-    lines = [(number, line) for number, line in lines if not line.startswith((";;;", "# "))]
+    lines = [
+        (number, line) for number, line in lines if line.strip() and not line.startswith((";;;", "# ", "```"))
+    ]
     for index, (_, line) in enumerate(lines[:5]):
         if column_key(line.split()[0]) in ("word", "words") and column_key(line.split()[-1]) in _HEADINGS:
             lines = lines[index + 1 :]
             break
+    lines = _without_phrases(lines, path)
     # X-SAMPA has phones that are digits, so a whole number is a probability only where the layout says so.
     all_weighted = all(_NUMBER.fullmatch([*line.split(), ""][1]) for _, line in lines)
     for number, line in lines:

@@ -1,12 +1,14 @@
 """Reading tables as people save them: TSV, CSV with any usual separator, xlsx, or JSON.
 
-Every cell is read as text, so `007` stays `007`. Titles above the header and empty rows are passed over.
+Every cell is read as text, so `007` stays `007`. Titles above the header, empty rows and a foot of totals are
+passed over.
 """
 
 import csv
+import functools
 import io
 import json
-import math
+import logging
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,14 +16,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voxgauge.corpus.textfile import read_text
+from voxgauge.corpus.cells import decimal_mark, doubtful_mark, is_titled_as_total, parse_number, rows_of_data
+from voxgauge.corpus.textfile import composed, read_text
 from voxgauge.errors import InputError
+
+log = logging.getLogger(__name__)
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _HEADER_WITHIN = 30
 _FORMULA = re.compile(r"'*(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z)(?:[=+\-@].|[\t\r])", re.DOTALL)
-
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 Grid = list[tuple[int, list[str]]]
 
@@ -51,24 +54,31 @@ class Table:
     """Where each column that was asked for, and found, stands."""
 
     def text(self, row: Row, column: str) -> str:
-        return row.cells[self.positions[column]].strip() if column in self.positions else ""
+        return composed(row.cells[self.positions[column]].strip()) if column in self.positions else ""
 
     def number(self, row: Row, column: str) -> float | None:
         """Return the cell as a number, with a decimal point or comma, or None if it is empty or NA."""
         cell = self.text(row, column)
         if cell.lower() in ("", "na", "n/a", "nan", "#n/a", "none", "null"):
             return None
-        if _THOUSANDS.fullmatch(cell) and in_milliseconds(self.header[self.positions[column]]):
-            cause = f"{self.path}, line {row.line}: the comma in '{cell}' ms could mark thousands or decimals."
-            raise InputError(cause, "Write it with a decimal point, and no other mark.")
-        try:
-            if math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
-                return value
-        except ValueError:
-            pass
-        raise InputError(
-            f"{self.path}, line {row.line}: {column} is '{cell}', not a number.", "Correct that cell."
-        )
+        if (mark := doubtful_mark(cell)) and not self._marks_decimals[mark]:
+            name = "comma" if mark == "," else "point"
+            cause = f"{self.path}, line {row.line}: the {name} in '{cell}' could mark thousands or decimals."
+            raise InputError(cause, "Write the table's numbers with a decimal point, and no other mark.")
+        if (value := parse_number(cell)) is None:
+            cause = f"{self.path}, line {row.line}: {column} is '{cell}', not a number."
+            raise InputError(cause, "Correct that cell.")
+        return value
+
+    @functools.cached_property
+    def _marks_decimals(self) -> dict[str, bool]:
+        """The other numbers tell whether `1,250` and `1.250` are fractions. If none does, only the second is."""
+        marks: set[str | None] = set()
+        for row in self.rows:
+            marks.update(decimal_mark(row.cells[place]) for place in self.positions.values())
+            if "." in marks:
+                return {".": True, ",": False}
+        return {".": "," not in marks, ",": "," in marks}
 
     def overflows(self, row: Row) -> bool:
         """Say whether a separator inside a cell has pushed text past the last column."""
@@ -94,7 +104,7 @@ def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, requir
     """Read a table. `columns` gives the headings that each column may have, best first, besides its own name."""
     path = Path(path)
     wanted = {column: [column_key(name) for name in (column, *names)] for column, names in columns.items()}
-    candidates = []
+    candidates, missing = [], list(required)
     for grid in read_grids(path):
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
             keys = [column_key(cell) for cell in cells]
@@ -102,22 +112,40 @@ def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, requir
             positions = {column: keys.index(names[0]) for column, names in found.items() if names}
             if all(column in positions for column in required):
                 candidates.append((positions, cells, grid, index))
+            missing = min(missing, [column for column in required if column not in positions], key=len)
     if not candidates:
+        if not required:
+            raise InputError(f"{path} is empty.", "Check that it is the right file.")
         raise InputError(
             f"{path} has no header row with these columns: {', '.join(required)}.",
-            "Put the columns' names in its first row.",
+            f"Put the columns' names in its first row. Not found: {', '.join(missing)}.",
         )
     # Where no column is required, any row could be the header, and a cell such as "target" must not make it one.
     positions, header, grid, index = max(
         candidates, key=lambda found: (len(found[0]) if required else 0, _words_in(found[1]))
     )
+    if path.suffix.lower() == ".xlsx" and any(
+        x[1] == header and x[2] is not grid and x[2][x[3] + 1 :] for x in candidates
+    ):
+        _warn_once(
+            path.resolve(), "several sheets have these columns. Only the first is read; save each other alone."
+        )
     body = grid[index + 1 :]
     keys = [column_key(cell) for cell in header]
     for position in positions.values():
         if keys.count(keys[position]) > 1:
             raise InputError(f"{path} has two columns called '{header[position]}'.", "Rename one of them.")
     rows = [Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in body if cells != header]
+    if 0 not in (positions.get("word"), positions.get("text")):  # there, "total" is something to say
+        rows = rows[: rows_of_data([row.cells for row in rows])]
+        if rows[1:] and is_titled_as_total(rows[-1].cells):
+            _warn_once(path.resolve(), f"line {rows[-1].line} is read as data. If it sums up the rest, remove it.")
     return Table(path, header, rows, positions)
+
+
+@functools.cache  # a table is often read twice
+def _warn_once(path: Path, doubt: str) -> None:
+    log.warning("%s: %s", path, doubt)
 
 
 def read_grids(path: Path) -> Iterator[Grid]:
@@ -142,7 +170,12 @@ def _split(text: str, separator: str, quoting: Any) -> Grid:
         io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
     rows = ((reader.line_num, [_unguard(cell) for cell in cells]) for cells in reader)
-    return [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
+    return [(line, cells) for line, cells in rows if any(map(str.strip, cells)) and not _is_fence(cells)]
+
+
+def _is_fence(cells: list[str]) -> bool:
+    """A table that was copied from a web page may bring its Markdown fence along."""
+    return len(cells) == 1 and cells[0].startswith("```")
 
 
 def _records(text: str, path: Path) -> Grid:
@@ -151,8 +184,9 @@ def _records(text: str, path: Path) -> Grid:
         records = json.loads(text)
         records = records["trials"] if isinstance(records, dict) else records
         header = list({key: None for record in records for key in record.keys()})  # noqa: SIM118
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{path} is not a JSON list of objects.", "Export it again, or as CSV.") from None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        where = f" ({error})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{path} is not a JSON list of objects{where}.", "Export it again, or as CSV.") from None
 
     def shown(value: Any) -> str:
         return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -21,7 +21,8 @@ def read_text(path: str | Path) -> str:
     text = (UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if data else ""
     if "\0" in text:
         raise InputError(f"{path} is not plain text.", "Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Files that were joined end to end keep their byte-order marks.
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_lines(path: str | Path) -> list[tuple[int, str]]:

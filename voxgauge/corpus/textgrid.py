@@ -1,7 +1,9 @@
 """Praat TextGrids: interval tiers in and out."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from voxgauge.corpus.records import Interval
@@ -9,6 +11,11 @@ from voxgauge.corpus.textfile import read_text
 from voxgauge.errors import InputError
 
 _PAUSE = re.compile(r"sil|sp|#|\[[^\[\]]*\]|<(?!unk>)[^<>]*>", re.IGNORECASE)
+# Scripts often forget to double the quotation marks in a label, so only one that ends its line closes it.
+_VALUE = re.compile(
+    r'"(?P<string>(?:[^"]+|""|"(?![^\S\n]*$|[ \t]+!))*+)"|(?<![^\s=])(?P<number>[-+.\d]\S*)|!.*|\[[ \d]*\]',
+    re.MULTILINE,
+)
 
 
 def spoken(intervals: Iterable[Interval]) -> list[Interval]:
@@ -18,26 +25,44 @@ def spoken(intervals: Iterable[Interval]) -> list[Interval]:
 
 def read_tiers(path: str | Path) -> list[tuple[str, list[Interval]]]:
     """Return the name and the labelled intervals of each interval tier."""
-    from praatio.utilities import textgrid_io
-
-    text = read_text(path)
-    damaged = InputError(f"{path} is not a complete TextGrid.", "Open it in Praat and save it as a text file.")
     try:
-        # praatio counts the header's lines, and loses the last interval unless a newline ends the file.
-        tidy = re.sub(r"\s*(File type.*)\s+(Object class.*)\s+", r"\1\n\2\n\n", text, count=1) + "\n"
-        tiers = textgrid_io.parseTextgridStr(tidy, includeEmptyIntervals=True)["tiers"]
-        result = []
-        for tier in tiers:
-            if tier["class"] == "IntervalTier":
-                intervals = [Interval(float(a), float(b), label.strip()) for a, b, label in tier["entries"]]
-                result.append((tier["name"], [interval for interval in intervals if interval.label]))
-    except Exception:  # praatio has no one error for text that it cannot parse
-        raise damaged from None
-    promised = re.findall(r'"IntervalTier"\s+(?:name = )?".*"\s+.*\s+.*\s+(?:intervals: size = )?(\d+)', text)
-    present = [len(tier["entries"]) for tier in tiers if tier["class"] == "IntervalTier"]
-    if not tiers or any(count < int(size) for count, size in zip(present, promised)):
-        raise damaged
-    return result
+        return list(_tiers(read_text(path)))
+    except (ValueError, IndexError):
+        advice = "Open it in Praat and save it as a text file."
+        raise InputError(f"{path} is not a complete TextGrid.", advice) from None
+
+
+def _tiers(text: str) -> Iterator[tuple[str, list[Interval]]]:
+    """The long form and the short are the same texts and numbers. All else in the file is comment.
+
+    praatio's reader drops minus signs, refuses exponents, and takes `item [` in a label for a new tier.
+    """
+    values = deque(found for found in _VALUE.finditer(text) if found.lastgroup)
+
+    def string() -> str:
+        if (value := values.popleft()["string"]) is None:
+            raise ValueError
+        return value.replace('""', '"')
+
+    def number() -> float:
+        if not math.isfinite(value := float((values.popleft()["number"] or "").replace(",", "."))):
+            raise ValueError
+        return value
+
+    _, kind, _, _, tiers = string(), string(), number(), number(), number()
+    if kind != "TextGrid" or tiers < 1:
+        raise ValueError
+    while values or tiers > 0:
+        kind, name, _, _, size = string(), string(), number(), number(), number()
+        entries = []
+        while values and values[0].lastgroup == "number":
+            start = number()
+            entries.append(Interval(start, number() if kind == "IntervalTier" else start, string().strip()))
+        if len(entries) < size or kind not in ("IntervalTier", "TextTier"):
+            raise ValueError
+        if kind == "IntervalTier":
+            yield name, [interval for interval in entries if interval.label]
+        tiers -= 1
 
 
 def read_segments(path: str | Path, tier: str | None = None) -> list[Interval]:

@@ -1,5 +1,6 @@
 """A list of words that is read in one recording: a table with a row for each, and optionally its target in IPA."""
 
+import itertools
 import logging
 import re
 from dataclasses import replace
@@ -58,6 +59,7 @@ def _table(path: Path) -> Table:
 def read_word_list(path: str | Path, language: Language) -> tuple[str, Language]:
     """Return the transcript, with a line for each item, and the language with the list's own pronunciations."""
     if cells := _only_column(Path(path)):  # any item could look like a heading, so one counts only at the top
+        cells = list(itertools.dropwhile(lambda cell: cell.startswith("# "), cells)) or cells  # an export's notes
         keys = [column_key(cell) for cell in cells[:2]]
         first = 2 if keys[1:] and keys[1] in _PLAINLY_WORDS else int(keys[0] in _WORDS)
         return "\n".join(cells[first:]), language
