@@ -29,7 +29,7 @@ parse_options() {
       --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;;
     esac
     name=${1#--} && name=${name//-/_}
-    [[ $1 == --* && " corpus work stage stop_stage nj cmd slurm_config ${options[*]:-} " == *" $name "* ]] ||
+    [[ $1 == --* && $name != *" "* && " corpus work stage stop_stage nj cmd slurm_config ${options[*]:-} " == *" $name "* ]] ||
       fail "there is no option $1." "See $0 --help."
     (($# > 1)) || fail "$1 needs a value."
     printf -v "$name" %s "$2"
@@ -38,6 +38,10 @@ parse_options() {
   for name in stage stop_stage nj; do
     [[ ${!name} =~ ^(0|[1-9][0-9]*)$ ]] || fail "--${name//_/-} takes a whole number."
   done
+  [[ -n $work ]] || fail "--work needs a folder."
+  # Commands would take these for options.
+  [[ $work != -* ]] || work=./$work
+  [[ $corpus != -* ]] || corpus=./$corpus
   [[ $cmd == local || $cmd == slurm ]] || fail "--cmd $cmd is not available." "Use --cmd local or --cmd slurm."
   [[ $cmd == local ]] || command -v sbatch >/dev/null || fail "sbatch is not on the PATH." "Use --cmd local."
   command -v voxgauge >/dev/null || fail "voxgauge is not on the PATH." "Install it, or run make in the checkout."
@@ -91,6 +95,10 @@ write_results() {
 # usage: join_tables OUT TABLE...
 # Puts tables that have the same header end to end.
 join_tables() {
-  awk 'NR == 1 || FNR > 1' "${@:2}" >"$1.part"
+  local table
+  {
+    head -n 1 <"$2"
+    for table in "${@:2}"; do tail -n +2 <"$table"; done
+  } >"$1.part"
   mv "$1.part" "$1"
 }

@@ -13,6 +13,8 @@ from voxgauge.corpus.textfile import composed, read_lines
 from voxgauge.errors import InputError, UsageError
 
 TABLES = ("wav.scp", "segments", "text", "utt2spk", "utt2session", "text-phone")
+_UNLISTABLE = re.compile(r'[\n\r\ud800-\udfff]|[|"\s]\Z')
+"""A path that would be read back as another, or as a command."""
 
 
 class _KeyedFile:
@@ -63,8 +65,8 @@ class _DataDirectory:
         if not (line := self.files["segments"].get(name)):
             raise InputError(f"segments has no line for {name}.", "Add its line, or run 'voxgauge data fix'.")
         try:
-            recording, *times = line.replace(",", ".").split()
-            start, end = map(float, times[:2])
+            recording, *times = line.split()
+            start, end = (float(time.replace(",", ".")) for time in times[:2])
             if start >= 0 and (end == -1 or start < end < math.inf):
                 return composed(recording), start, None if end == -1 else end
         except ValueError:
@@ -84,6 +86,7 @@ class _DataDirectory:
     def utterance(self, name: str) -> Utterance:
         recording, start, end = self.span(name)
         text, speaker, session = (self.files[table].get(name) for table in ("text", "utt2spk", "utt2session"))
+        speaker = speaker and composed(speaker)
         return Utterance(
             name, self.recording(recording), text, speaker, session, start, end, self.phones(name, text)
         )
@@ -102,24 +105,25 @@ def load_data_directory(folder: Path, *, run_commands: bool = False) -> Corpus:
     return Corpus.of(entries, [folder / name for name in TABLES])
 
 
-def _key(name: str) -> str:
+def as_key(name: str) -> str:
+    """Return the name as one field of a line."""
     return "_".join(name.split())
 
 
 def write_data_directory(utterances: Iterable[Utterance], folder: str | Path, *, overwrite: bool = False) -> None:
     """Write sorted Kaldi tables, with absolute paths. Spaces in names become underscores."""
-    utterances = sorted(utterances, key=lambda utterance: _key(utterance.name))
+    utterances = sorted(utterances, key=lambda utterance: as_key(utterance.name))
     segmented = any(utterance.is_segment for utterance in utterances)
     tables: dict[str, dict[str, str]] = defaultdict(dict, {"wav.scp": {}})
     spoken: dict[str, list[str]] = defaultdict(list)
     seen = set()
     for utterance in utterances:
-        name, source = _key(utterance.name), utterance.recording.source
-        recording = _key(utterance.recording.name) if segmented else name
+        name, source = as_key(utterance.name), utterance.recording.source
+        recording = as_key(utterance.recording.name) if segmented else name
         entry = f"{source} |" if utterance.recording.is_command else os.path.abspath(source)
         if name in seen or tables["wav.scp"].setdefault(recording, entry) != entry:
             raise UsageError(f"two inputs would both be called {name}.", "Rename one of them.")
-        if "\n" in entry or (entry.endswith("|") and not utterance.recording.is_command):
+        if "\n" in entry or (_UNLISTABLE.search(entry) and not utterance.recording.is_command):
             raise UsageError(f"wav.scp cannot hold the path {entry!r}.", "Rename the file.")
         seen.add(name)
         if segmented:
@@ -127,10 +131,10 @@ def write_data_directory(utterances: Iterable[Utterance], folder: str | Path, *,
         if utterance.text:
             tables["text"][name] = " ".join(utterance.text.split())
         if utterance.speaker:
-            tables["utt2spk"][name] = _key(utterance.speaker)
-            spoken[_key(utterance.speaker)].append(name)
+            tables["utt2spk"][name] = as_key(utterance.speaker)
+            spoken[as_key(utterance.speaker)].append(name)
         if utterance.session:
-            tables["utt2session"][name] = utterance.session
+            tables["utt2session"][name] = " ".join(utterance.session.split())
         for index, phones in enumerate(utterance.phones or ()):
             tables["text-phone"][f"{name}.{index}"] = " ".join(phones)
     if spoken:

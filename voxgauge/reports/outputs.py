@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TextIO, cast
 
 from voxgauge.corpus.audio import read_audio
+from voxgauge.corpus.datadir import as_key
 from voxgauge.corpus.ownership import check_replaceable, is_ours, new_file
 from voxgauge.corpus.records import Corpus, Failure, Interval, Shard
 from voxgauge.corpus.textgrid import format_textgrid
@@ -177,7 +178,7 @@ def _sink(path: Path | None, columns: Sequence[str], outputs: Outputs, failures:
     elif path is not None and path.suffix.lower() == ".ctm":
         with text_file(path, overwrite=outputs.overwrite) as stream:
             yield lambda result: stream.writelines(
-                f"{'_'.join(result.utterance.recording.name.split())} 1 {start:.3f} {end - start:.3f} {label}\n"
+                f"{as_key(result.utterance.recording.name)} 1 {start:.3f} {end - start:.3f} {as_key(label)}\n"
                 for start, end, label in result.tiers().get(outputs.ctm_tier, ())
             )
     else:

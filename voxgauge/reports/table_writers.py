@@ -3,6 +3,7 @@
 import csv
 import functools
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -14,13 +15,19 @@ from voxgauge.results import Cell
 Rows = Iterable[Sequence[Cell]]
 AddRows = Callable[[Rows], None]
 
-_guarded = functools.lru_cache(maxsize=1 << 12)(guard_formula)
+_MARKDOWN = re.compile(r"[\\|*`]|(?<=\])\(")
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _guarded(text: str) -> str:
+    # Early releases of Python 3.11 leave a carriage return unquoted, and it would start a new row.
+    return guard_formula(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager
 def delimited(stream: TextIO, columns: Sequence[str], separator: str = "\t") -> Iterator[AddRows]:
     writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerow(map(guard_formula, columns))
+    writer.writerow(map(_guarded, columns))
     yield lambda rows: writer.writerows(
         [_guarded(cell) if type(cell) is str else cell for cell in row] for row in rows
     )
@@ -60,7 +67,7 @@ def aligned(stream: TextIO, columns: Sequence[str], *, markdown: bool = False) -
     used = [index for index in range(len(columns)) if any(row[index] not in (None, "") for row in table)]
     cells = [[_shown(row[index]) for index in used] for row in (columns, *table)] if table else []
     if markdown and cells:
-        cells = [[cell.replace("|", "\\|").replace("<", "&lt;") for cell in row] for row in cells]
+        cells = [[_MARKDOWN.sub(r"\\\g<0>", cell).replace("<", "&lt;") for cell in row] for row in cells]
         cells.insert(1, ["---"] * len(used))
     widths = [max(map(_width, column)) for column in zip(*cells)]
     for row in cells:
