@@ -139,6 +139,9 @@ def _read(description: dict[str, Any], file: h5py.File) -> Model:
         if "projection" in group:
             parameters["projection"] = Projection(group["projection/matrix"][()], group["projection/splice"][()])
         front_end = restore(band["front_end"], group.get("front_end", {}))
+        projection = parameters.get("projection")
+        if projection and not projection.splice and len(projection.matrix) != front_end.dimension + 1:
+            raise ValueError("its projection does not fit its front end")
         emissions = getattr(kind, "from_arrays", kind)(front_end, topology, **parameters)
         scorer = Network.from_arrays(arrays_of(group["scorer"])) if "scorer" in group else None
         heads = None

@@ -16,8 +16,10 @@ import numpy as np
 from voxgauge.corpus.hdf5 import new_hdf5
 from voxgauge.corpus.ownership import checksum, new_folder
 from voxgauge.errors import UsageError
+from voxgauge.model_checks import check_description
 
 BUNDLED = Path(__file__).with_name("models")
+_DAMAGE = (OSError, LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 def _description(folder: Path) -> dict[str, Any]:
@@ -26,7 +28,7 @@ def _description(folder: Path) -> dict[str, Any]:
 
 def kind_of(folder: str | Path) -> str | None:
     """Return None if no model can be read there."""
-    with suppress(OSError, KeyError, ValueError, TypeError):
+    with suppress(*_DAMAGE):
         return str(_description(Path(folder))["kind"])
     return None
 
@@ -51,9 +53,11 @@ def opened_model(name: str | Path, kind: str, version: int) -> Iterator[tuple[di
         if checksum(folder / "parameters.h5") != description["parameters_checksum"]:
             raise ValueError("parameters.h5 is not the file that was saved")
         with h5py.File(folder / "parameters.h5", "r", locking=False) as file:
+            check_description(description, file)
             yield description, file
-    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
-        raise UsageError(f"the model {name} is damaged ({error}).", "Copy or train it again.") from None
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise UsageError(f"the model {name} is damaged ({cause}).", "Copy or train it again.") from None
 
 
 def arrays_of(group: h5py.Group) -> dict[str, np.ndarray]:

@@ -1,11 +1,14 @@
 """Stored features: a folder with one HDF5 file for each shard.
 
 A file holds `frames`, all utterances end to end, and `index`, JSON that gives each utterance's rows and a stamp
-of its audio. Frames whose audio has changed since are never handed out.
+of its audio. Frames whose audio has changed since are never handed out. `checksums`, which early files lack, has
+the CRC-32 of each utterance's frames, in the order of the index.
 """
 
 import json
+import logging
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +24,8 @@ from voxgauge.errors import UsageError
 from voxgauge.features.encoded import Encoded
 from voxgauge.features.frontend import FrontEnd, describe, learned_arrays, restore
 from voxgauge.features.layers import Layers
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 3
 _ROWS_PER_CHUNK = 1024
@@ -54,7 +59,7 @@ def _type_of(front_end: FrontEnd) -> str:
 
 
 def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *, overwrite: bool = False) -> None:
-    index, rows = {}, 0
+    index, checksums, rows = {}, {}, 0
     waiting: list[Floats] = []
     with new_file(path, overwrite=overwrite) as draft, new_hdf5(draft) as (file, check):
         width, kind = front_end.dimension, _type_of(front_end)
@@ -72,11 +77,13 @@ def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *,
         for entry in entries:
             index[entry.name] = [rows, rows + len(entry.frames), entry.seconds, entry.stamp]
             rows += len(entry.frames)
-            waiting.append(entry.frames)
+            waiting.append(np.ascontiguousarray(entry.frames, kind))
+            checksums[entry.name] = zlib.crc32(waiting[-1].data)
             if len(waiting) == 32:
                 flush()
         flush()
         file["index"] = np.frombuffer(json.dumps(index).encode(), np.uint8)
+        file["checksums"] = np.array(list(checksums.values()), np.uint32)
         file.update(learned_arrays(front_end))
         file.attrs.update(format_version=FORMAT_VERSION, front_end=json.dumps(describe(front_end)))
 
@@ -88,6 +95,7 @@ class FeatureArchive:
         self.folder = Path(folder)
         self._index: dict[str, tuple[Any, ...]] = {}
         self._stamps: dict[Path, dict[str, str]] = {}
+        self._checksums: dict[str, int | None] = {}
         front_ends = set()
         for path in sorted(self.folder.glob("features.*of*.h5"), key=os.path.getmtime):
             try:
@@ -98,10 +106,15 @@ class FeatureArchive:
                 if frames.shape[1:] != (front_end.dimension,) or frames.dtype != _type_of(front_end):
                     raise ValueError
                 front_ends.add(front_end)
-                entries = json.loads(bytes(file["index"][:]))
+                entries, rows = json.loads(bytes(file["index"][:])), len(frames)
+                for first, last, seconds, _ in entries.values():
+                    if not (type(first) is type(last) is int and 0 <= first <= last <= rows and seconds >= 0):
+                        raise ValueError
                 self._index |= {name: (frames, *entry) for name, entry in entries.items()}
+                checksums = file["checksums"][:].tolist() if "checksums" in file else [None] * len(entries)
+                self._checksums.update(zip(entries, checksums, strict=True))
                 self._stamps[path] = {name: entry[-1] for name, entry in entries.items()}
-            except (OSError, KeyError, ValueError, TypeError):
+            except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError):
                 raise UsageError(f"{path} is damaged.", _REMAKE) from None
         if not front_ends:
             raise UsageError(f"{folder} holds no features.", "Make them with 'voxgauge features compute'.")
@@ -124,14 +137,23 @@ class FeatureArchive:
 
     def read(self, name: str, start: int = 0, count: int | None = None) -> Stored:
         frames, first, last, seconds, stamp = self._index[name]
-        return Stored(
-            name, frames[first + start : last if count is None else first + start + count], seconds, stamp
-        )
+        try:
+            rows = frames[first + start : last if count is None else first + start + count]
+            if len(rows) == last - first and self._checksums[name] not in (None, zlib.crc32(rows.data)):
+                raise OSError
+        except OSError:
+            cause = f"{frames.file.filename} is damaged where it holds {name}."
+            raise UsageError(cause, "Remove the file. " + _REMAKE) from None
+        return Stored(name, rows, seconds, stamp)
 
     def __iter__(self) -> Iterator[Stored]:
         return map(self.read, sorted(self._index))
 
     def get(self, utterance: Utterance) -> Stored | None:
-        """Return the utterance's features, unless they are missing or older than its audio."""
+        """Return the utterance's features, unless they are missing, damaged or older than its audio."""
         entry = self._index.get(utterance.name)
-        return self.read(utterance.name) if entry and entry[-1] in ("", audio_stamp(utterance)) else None
+        try:
+            return self.read(utterance.name) if entry and entry[-1] in ("", audio_stamp(utterance)) else None
+        except UsageError as damage:
+            log.warning("%s", damage)
+            return None
