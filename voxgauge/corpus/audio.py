@@ -32,6 +32,7 @@ MIN_RATE, MAX_RATE = 2000, 768_000
 
 # Playlists and other formats that make FFmpeg open further files or addresses are left out.
 _CONTAINERS = "mov,matroska,avi,asf,ogg,mp3,aac,amr,wav,w64,aiff,caf,flac,nistsphere,mpeg,mpegts,flv,ac3,wv"
+_NEVER = 1 << 62
 _AGAIN = "Copy or export the recording again."
 
 
@@ -208,13 +209,15 @@ def _too_long(max_seconds: float) -> InputError:
 
 def _span(request: _Request, length: int, rate: int) -> tuple[int, int]:
     utterance, max_seconds, _, overshoot = request
-    first = round(utterance.start * rate)
-    last = length if utterance.end is None else round(utterance.end * rate)
+    first = round(min(utterance.start * rate, _NEVER))
+    last = length if utterance.end is None else round(min(max(utterance.end * rate, 0), _NEVER))
     if utterance.is_segment and (first >= length or last > length + overshoot * rate):
         raise InputError(
             f"the segment runs past the end of the recording, which lasts {length / rate:.2f} s.",
             "Check the unit of its times, and that they belong to this recording.",
         )
+    if utterance.is_segment and not 0 <= first < last:
+        raise InputError("the segment is empty, or lies before the recording.", "Check its times.")
     last = min(last, length)
     if last - first > max_seconds * rate:
         raise _too_long(max_seconds)

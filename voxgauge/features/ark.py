@@ -14,12 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from voxgauge.arrays import Floats
+from voxgauge.corpus.datadir import as_key
 from voxgauge.corpus.ownership import new_file
 from voxgauge.corpus.textfile import read_lines
 from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive, Stored, shard_path, write_archive
 from voxgauge.features.frontend import Imported
 
+MAX_COLUMNS = 20_000
 _ADVICE = "Write a plain copy with Kaldi's copy-feats."
 
 
@@ -33,7 +35,7 @@ def export_ark(archive: FeatureArchive, ark: Path, *, overwrite: bool = False) -
         ark_draft.open("wb") as file,
     ):
         for name, frames, *_ in archive:
-            if (other := names.setdefault(key := "_".join(name.split()), name)) != name:
+            if (other := names.setdefault(key := as_key(name), name)) != name:
                 raise UsageError(f"'{other}' and '{name}' would have the same key.", "Rename one of them.")
             file.write(f"{key} ".encode())
             scp.write(f"{key} {ark.resolve()}:{file.tell()}\n")
@@ -48,13 +50,20 @@ def import_ark(source: Path, folder: Path, *, frame_shift: float = 0.01, overwri
         raise UsageError(f"{source} holds no matrix.", _ADVICE)
 
     def checked() -> Iterator[Stored]:
+        seen = set()
         for name, frames in itertools.chain([first], matrices):
+            if name in seen:
+                raise UsageError(f"{source} holds {name} twice.", "Keep one of them.")
             if frames.shape[1] != first[1].shape[1] or not np.isfinite(frames).all():
                 raise UsageError(
                     f"{source}: {name} has another width than {first[0]}, or holds NaN.", "Remove it."
                 )
+            seen.add(name)
             yield Stored(name, frames, len(frames) * frame_shift)
 
+    if not 0 < first[1].shape[1] <= MAX_COLUMNS:
+        cause = f"{source}: {first[0]} has {first[1].shape[1]} columns, and features have 1 to {MAX_COLUMNS:,}."
+        raise UsageError(cause, "Remove it, or check that this is a file of features.")
     write_archive(
         shard_path(folder, (1, 1)), Imported(first[1].shape[1], frame_shift), checked(), overwrite=overwrite
     )
@@ -75,7 +84,7 @@ def read_matrices(source: Path) -> Iterator[tuple[str, Floats]]:
             with source.open("rb") as file:
                 while name := _token(file):
                     yield name, _matrix(file)
-    except (ValueError, KeyError, struct.error):
+    except (ValueError, KeyError, OverflowError, struct.error):
         raise UsageError(f"{where} is damaged, or holds something other than matrices.", _ADVICE) from None
     except OSError as error:
         raise UsageError(
@@ -84,9 +93,11 @@ def read_matrices(source: Path) -> Iterator[tuple[str, Floats]]:
 
 
 def _token(file: BufferedReader) -> str:
-    return (
-        b"".join(itertools.takewhile(lambda byte: byte != b" ", iter(lambda: file.read(1), b""))).decode().strip()
-    )
+    """Return the next word, which is empty only at the end of the file."""
+    word = bytearray()
+    while (byte := file.read(1)) and not (byte.isspace() and word):
+        word += byte.strip()
+    return word.decode()
 
 
 def _array(file: BufferedReader, kind: str, rows: int, columns: int) -> np.ndarray:
@@ -96,6 +107,7 @@ def _array(file: BufferedReader, kind: str, rows: int, columns: int) -> np.ndarr
     return np.frombuffer(file.read(size), kind).reshape(rows, columns).astype(np.float32)
 
 
+@np.errstate(all="ignore")  # what overflows is refused as not finite
 def _matrix(file: BufferedReader) -> Floats:
     if (start := file.read(2)) != b"\0B":
         lines = [start + file.readline()]
@@ -103,7 +115,7 @@ def _matrix(file: BufferedReader) -> Floats:
             if not (line := file.readline()):
                 raise ValueError
             lines.append(line)
-        return np.array([row for line in lines if (row := line.strip(b"[] \r\n").split())], np.float32, ndmin=2)
+        return np.array([row for line in lines if (row := line.strip(b"[] \t\r\n").split())], np.float32, ndmin=2)
     if (kind := _token(file)) in ("FM", "DM"):
         _, rows, _, columns = struct.unpack("<bibi", file.read(10))
         return _array(file, "<f4" if kind == "FM" else "<f8", rows, columns)

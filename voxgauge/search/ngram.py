@@ -99,12 +99,12 @@ def read_arpa(path: str | Path) -> Ngrams:
     present: Counter[int] = Counter()
     order = 0
     for number, line in read_lines(path):
-        if not order and (found := re.fullmatch(r"ngram\s+(\d+)\s*=\s*(\d+)", line, re.IGNORECASE)):
+        if not order and (found := re.fullmatch(r"ngram\s+(\d{1,2})\s*=\s*(\d{1,18})", line, re.IGNORECASE)):
             promised[int(found[1])] = int(found[2])
             if sum(promised.values()) > MAX_NGRAMS:
                 raise UsageError(f"{path} has over {MAX_NGRAMS:,} n-grams.", "Prune it.")
         elif line[0] == "\\":
-            order = int(found[1]) if (found := re.fullmatch(r"\\(\d+)-grams:", line, re.IGNORECASE)) else 0
+            order = int(found[1]) if (found := re.fullmatch(r"\\(\d{1,2})-grams:", line, re.IGNORECASE)) else 0
         elif order:
             fields = word_key(line).split()
             try:
