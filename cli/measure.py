@@ -11,7 +11,9 @@ from voxgauge.errors import UsageError
 Sets = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="NAME", help="voice, modulation, lp, mfcc, cough, cry, bispectrum, wavelet or channel."
+        "--set",
+        metavar="NAME",
+        help="voice, modulation, lp, mfcc, cough, cry, bispectrum, wavelet, channel or wavrx.",
     ),
 ]
 
@@ -27,6 +29,12 @@ def measure(
         Path | None, typer.Option(metavar="PATH", help="A folder of those TextGrids, or a table like align's.")
     ] = None,
     filterbank: o.Filterbank = None,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="Pool the set wavrx as this trained WavRx does."),
+    ] = None,
+    encoder: o.EncoderName = None,
+    layers: o.EncoderLayers = None,
     tier: o.Tier = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
@@ -38,11 +46,18 @@ def measure(
     """Measure each recording, by default with the set voice. These are research measurements, and no diagnosis."""
     from voxgauge.corpus.intervals import Annotations
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.measures.sets import columns_of, measure_corpus
+    from voxgauge.measures.sets import columns_of, measure_corpus, set_names, sets_named
     from voxgauge.reports.outputs import Outputs, check_tables, write_results
 
-    columns = columns_of(sets := sets or ["voice"])
     check_tables(out or ())
+    wavrx = None
+    if "wavrx" in set_names(sets := sets or ["voice"]):
+        from voxgauge.screening.storage import load_wavrx
+
+        wavrx = load_wavrx(model, encoder=encoder, layers=layers or ())
+    elif model or encoder or layers:
+        raise UsageError("--model, --encoder and --layer are for the set wavrx.", "Add --set wavrx.")
+    columns = columns_of(sets_named(sets, {"wavrx": wavrx}))
     if (intervals and not phase_tier) or (phase_tier and "cough_count" not in columns):
         raise UsageError("marks of phases need --set cough and --phase-tier.", "Add what is missing.")
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands, transcripts=bool(tier))
@@ -53,6 +68,7 @@ def measure(
         phase_tier=phase_tier,
         marks=Annotations(intervals),
         filterbank=o.open_filterbank(filterbank),
+        wavrx=wavrx,
         jobs=jobs,
     )
     o.finish(write_results(outcomes, ("utt", "speaker", *columns), corpus, Outputs(out or (), overwrite)))

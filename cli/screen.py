@@ -1,11 +1,16 @@
 """`voxgauge screen`."""
 
 import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from voxgauge.cli import options as o
+
+from voxgauge.errors import UsageError
 
 if TYPE_CHECKING:
     from voxgauge.screening.running import Screened
@@ -35,6 +40,29 @@ Metadata = Annotated[
     typer.Option(metavar="NAME", help="A column to try as a baseline, besides age, sex, site and device."),
 ]
 Fusion = Annotated[str, typer.Option(metavar="KIND", help="How sets are joined: kernel, early, pca or two-stage.")]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        metavar="KIND",
+        help="svm (the default), mtr-crnn, mtr-crnn-masked, wavrx, wavrx-temporal, wavrx-dynamics or slim.",
+    ),
+]
+Epochs = Annotated[int | None, typer.Option(min=1, metavar="N", help="A network's passes. Default: its own.")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="For the folds, and for networks.")]
+Cache = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Keep the networks' frames and training here, for later runs.")
+]
+
+
+@contextmanager
+def _cache_for(cache: Path | None, outs: Sequence[str | Path]) -> Iterator[Path | None]:
+    """Unless one is named, it lies beside the first output until the work is done, so a killed run goes on."""
+    if cache is not None or not outs:
+        yield cache
+        return
+    yield (hidden := Path(outs[0]).resolve().with_name(f".{Path(outs[0]).resolve().name}.voxgauge-cache"))
+    shutil.rmtree(hidden, ignore_errors=True)
 
 
 def _tell(screened: "Screened") -> None:
@@ -54,12 +82,18 @@ def evaluate(
         ),
     ] = None,
     sets: Sets = None,
+    models: Models = None,
     label_column: LabelColumn = "label",
     positive: Positive = None,
     one_per_person: OnePerPerson = False,
     metadata: Metadata = None,
     fusion: Fusion = "kernel",
     filterbank: o.Filterbank = None,
+    encoder: o.EncoderName = None,
+    layers: o.EncoderLayers = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    cache: Cache = None,
     compare: Annotated[
         bool, typer.Option("--compare", help="Also try each set alone, and each kind of fusion.")
     ] = False,
@@ -80,6 +114,12 @@ def evaluate(
     shuffle: Annotated[
         bool, typer.Option("--shuffle", help="Shuffle the labels, which must give chance.")
     ] = False,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Also write each system's held-out predictions.")
+    ] = None,
+    saliency: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Also write mtr-crnn's saliency maps.")
+    ] = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -90,41 +130,66 @@ def evaluate(
     from voxgauge.corpus.ownership import check_replaceable
     from voxgauge.reports.outputs import Outputs, check_tables, report_failures, write_table
     from voxgauge.reports.screening_page import write_screening_page
+    from voxgauge.screening import details
     from voxgauge.screening.findings import COLUMNS
     from voxgauge.screening.running import screen
 
     pages = [Path(target) for target in out or () if target.lower().endswith(".html")]
-    check_tables(tables := [target for target in out or () if Path(target) not in pages])
+    tables, extras = [x for x in out or () if Path(x) not in pages], [x for x in (predictions, saliency) if x]
+    check_tables([*tables, *extras])
+    if saliency and "mtr-crnn" not in ",".join(models or ()).lower():
+        raise UsageError("only mtr-crnn has saliency maps.", "Add --model mtr-crnn.")
     if not overwrite:
-        check_replaceable(
-            list(map(Path, out or ())), inputs=[str(x) for x in (source, labels, test, test_labels, changed) if x]
+        inputs = [str(x) for x in (source, labels, test, test_labels, changed) if x]
+        check_replaceable([*map(Path, out or ()), *extras], inputs=inputs)
+    with _cache_for(cache, [*(out or ()), *extras]) as folder:
+        screened = screen(
+            source,
+            labels,
+            sets=sets or (),
+            models=models or (),
+            label_column=label_column,
+            positive=positive,
+            one_per_person=one_per_person,
+            metadata=metadata or (),
+            fusion=fusion,
+            filterbank=o.open_filterbank(filterbank),
+            encoder=encoder,
+            layers=layers or (),
+            epochs=epochs,
+            seed=seed,
+            cache=folder,
+            compare=compare,
+            each=each,
+            by=by,
+            across=across,
+            test=test,
+            test_labels=test_labels,
+            changed=changed,
+            shuffle=shuffle,
+            pattern=pattern,
+            run_commands=run_commands,
+            jobs=jobs,
         )
-    screened = screen(
-        source,
-        labels,
-        sets=sets or (),
-        label_column=label_column,
-        positive=positive,
-        one_per_person=one_per_person,
-        metadata=metadata or (),
-        fusion=fusion,
-        filterbank=o.open_filterbank(filterbank),
-        compare=compare,
-        each=each,
-        by=by,
-        across=across,
-        test=test,
-        test_labels=test_labels,
-        changed=changed,
-        shuffle=shuffle,
-        pattern=pattern,
-        run_commands=run_commands,
-        jobs=jobs,
-    )
+    if predictions:
+        rows = details.prediction_rows(screened.study, screened.findings)
+        write_table(
+            details.prediction_columns(screened.study),
+            rows,
+            Outputs([predictions], overwrite),
+            inputs=screened.files,
+        )
+    if saliency and (maps := details.saliency_maps(screened.findings)) is not None:
+        write_table(
+            details.SALIENCY_COLUMNS,
+            details.saliency_rows(maps),
+            Outputs([saliency], overwrite),
+            inputs=screened.files,
+        )
     if tables or not pages:
         write_table(COLUMNS, screened.findings.rows, Outputs(tables, overwrite), inputs=screened.files)
     for page in pages:
-        write_screening_page(screened.findings, page, overwrite=overwrite)
+        write_screening_page(screened.findings, screened.study.failures, page, overwrite=overwrite)
     report_failures(screened.study.failures, out or (), overwrite=overwrite)
     _tell(screened)
     o.finish(screened.study.failures)
@@ -136,12 +201,18 @@ def train(
     out: o.ModelOut,
     labels: Labels = None,
     sets: Sets = None,
+    models: Models = None,
     label_column: LabelColumn = "label",
     positive: Positive = None,
     one_per_person: OnePerPerson = False,
     metadata: Metadata = None,
     fusion: Fusion = "kernel",
     filterbank: o.Filterbank = None,
+    encoder: o.EncoderName = None,
+    layers: o.EncoderLayers = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    cache: Cache = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -150,30 +221,32 @@ def train(
 ) -> None:
     """Train on everything. The model keeps what cross-validation showed, and repeats it when it is used."""
     from voxgauge.corpus.ownership import check_folder_replaceable
-    from voxgauge.screening.model import train_screening
-    from voxgauge.screening.running import screen
+    from voxgauge.screening.running import train_screening
     from voxgauge.screening.storage import save_screening_model
 
     check_folder_replaceable(out, overwrite=overwrite)
-    screened = screen(
-        source,
-        labels,
-        sets=sets or (),
-        label_column=label_column,
-        positive=positive,
-        one_per_person=one_per_person,
-        metadata=metadata or (),
-        fusion=fusion,
-        filterbank=o.open_filterbank(filterbank),
-        pattern=pattern,
-        run_commands=run_commands,
-        jobs=jobs,
-    )
-    save_screening_model(
-        train_screening(screened.study, screened.findings, fusion, o.open_filterbank(filterbank)),
-        out,
-        overwrite=overwrite,
-    )
+    with _cache_for(cache, [out]) as folder:
+        model, screened = train_screening(
+            source,
+            labels,
+            sets=sets or (),
+            models=models or (),
+            label_column=label_column,
+            positive=positive,
+            one_per_person=one_per_person,
+            metadata=metadata or (),
+            fusion=fusion,
+            filterbank=o.open_filterbank(filterbank),
+            encoder=encoder,
+            layers=layers or (),
+            epochs=epochs,
+            seed=seed,
+            cache=folder,
+            pattern=pattern,
+            run_commands=run_commands,
+            jobs=jobs,
+        )
+        save_screening_model(model, out, overwrite=overwrite)
     _tell(screened)
     o.finish_writing(out, screened.study.failures, overwrite)
 
@@ -184,6 +257,7 @@ def predict(
     model: Annotated[str, typer.Option("--model", metavar="MODEL", help="From 'screen train'.")],
     out: o.TableOut = None,
     pool: Annotated[bool, typer.Option("--pool", help="Give one row for each speaker.")] = False,
+    encoder: o.EncoderFolder = None,
     pattern: o.Pattern = None,
     jobs: o.Jobs = 0,
     cmd: o.Cmd = "local",
@@ -195,20 +269,11 @@ def predict(
     from voxgauge.reports.outputs import Outputs, check_tables, report_failures, write_table
     from voxgauge.screening import model as models
     from voxgauge.screening.findings import NO_DIAGNOSIS
-    from voxgauge.screening.samples import load_samples
     from voxgauge.screening.storage import load_screening_model
 
     check_tables(out or ())
-    loaded = load_screening_model(model)
-    samples = load_samples(
-        source,
-        list(loaded.sets),
-        for_study=False,
-        filterbank=loaded.filterbank,
-        pattern=pattern,
-        run_commands=run_commands,
-        jobs=jobs,
-    )
+    loaded = load_screening_model(model, encoder=encoder)
+    samples = models.samples_for(loaded, source, pattern=pattern, run_commands=run_commands, jobs=jobs)
     rows, failures = apart(models.predict(loaded, samples, pool=pool))
     write_table(loaded.columns, rows, Outputs(out or (), overwrite), inputs=samples.files)
     report_failures(failures, out or (), overwrite=overwrite)

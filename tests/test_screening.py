@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
-from support import encode, read_rows, record
+from support import ROOT, encode, read_rows, record
 from vowels import vowel
 
 import voxgauge
@@ -219,4 +219,11 @@ def test_labels_are_matched_with_care_and_a_speaker_stays_whole_under_either_nam
         len(set(study.groups)) == 13
         and study.classes[1] == "dysphonia"
         and "Age at recording alone" in findings.baselines
+    )
+
+
+def test_a_model_of_the_first_format_predicts_as_it_did(command):
+    folder = ROOT / "tests/screening1"
+    assert command("screen", "predict", folder / "measures.tsv", "--model", folder).rows == read_rows(
+        folder / "predictions.tsv"
     )

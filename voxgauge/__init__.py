@@ -28,6 +28,7 @@ _MODULES = {
     "features.stored_filterbank": ["load_filterbank"],
     "jobs.spread": ["running_on", "spread"],
     "metrics.bootstrap": ["with_interval"],
+    "metrics.detection": ["equal_error_rate"],
     "model": ["Model", "load_language", "load_model", "save_model"],
     "onset.in_memory": ["find_onset"],
     "onset.marking": ["Onset", "mark_trials"],

@@ -1,7 +1,7 @@
 """Zhu's modulation tensorgram: how fast, and how far, the level of each band of the spectrum swings.
 
-A frame holds 23 gammatone bands by 8 rates of modulation, measured over 256 ms, every 64 ms. Values are logarithms,
-with a mean of 0 and a deviation of 1 over the recording.
+A frame holds 23 gammatone bands by 8 rates of modulation, measured over 256 ms, every 64 ms. Values are
+logarithms, with a mean of 0 and a deviation of 1 over the recording.
 """
 
 import functools

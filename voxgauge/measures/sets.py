@@ -1,6 +1,6 @@
 """The sets by name, and measuring a recording or a corpus with them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,19 +12,22 @@ from voxgauge.corpus.intervals import Annotations
 from voxgauge.corpus.records import Corpus, Failure, Interval, Utterance
 from voxgauge.cough.phases import as_phases
 from voxgauge.errors import UsageError
+from voxgauge.features.layers import Layers
 from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.spread import map_utterances
 from voxgauge.measures import bispectrum, channel, cough, cry, modulation, spectral, voice, wavelet
 from voxgauge.measures.sound import MFCC, Sound
+from voxgauge.measures.wavrx import WAVRX, WavRxSet
 from voxgauge.results import Cell
 
 
 class MeasureSet(NamedTuple):
-    columns: tuple[str, ...]
-    measure: Callable[[Sound], list[float]]
+    columns: Sequence[str]
+    measure: Callable[[Sound], Sequence[float] | Doubles]
 
 
-SETS = {
+AnySet = MeasureSet | WavRxSet
+SETS: dict[str, AnySet] = {
     "voice": MeasureSet(voice.COLUMNS, voice.voice_measures),
     "modulation": MeasureSet(modulation.COLUMNS, modulation.modulation_measures),
     "lp": MeasureSet(spectral.LP_COLUMNS, spectral.lp_measures),
@@ -44,16 +47,22 @@ def set_names(given: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
 
 
-def columns_of(sets: str | Sequence[str]) -> list[str]:
-    if not (names := set_names(sets)) or any(name not in SETS for name in names):
-        wrong = next((name for name in names if name not in SETS), "")
-        raise UsageError(f"'{wrong}' is not a set of measures.", f"Choose from: {', '.join(SETS)}.")
-    return [column for name in names for column in SETS[name].columns]
+def sets_named(sets: str | Sequence[str], made: Mapping[str, AnySet | None]) -> dict[str, AnySet]:
+    """`made` holds the sets that come from a model. If `wavrx` is not there, it is untrained."""
+    known = SETS | {name: own for name, own in made.items() if own}
+    if not (names := set_names(sets)) or any(name not in (*known, WAVRX) for name in names):
+        wrong = next((name for name in names if name not in (*known, WAVRX)), "")
+        raise UsageError(f"'{wrong}' is not a set of measures.", f"Choose from: {', '.join([*SETS, WAVRX])}.")
+    return {name: known.get(name) or WavRxSet.untrained(Layers.of()) for name in names}
 
 
-def measure_sound(sound: Sound, sets: Sequence[str]) -> Doubles:
+def columns_of(sets: Mapping[str, AnySet]) -> list[str]:
+    return [column for own in sets.values() for column in own.columns]
+
+
+def measure_sound(sound: Sound, sets: Mapping[str, AnySet]) -> Doubles:
     """Values keep six digits, so that a table of them gives the same results as the audio."""
-    values = np.concatenate([SETS[name].measure(sound) for name in sets])
+    values = np.concatenate([own.measure(sound) for own in sets.values()])
     values[~np.isfinite(values)] = np.nan
     scales = 10.0 ** np.clip(_DIGITS - 1 - np.floor(np.log10(np.abs(values) + 1e-300)), 0, 20)
     return np.round(values * scales) / scales
@@ -88,24 +97,33 @@ def measure_corpus(
     phase_tier: str | None = None,
     marks: Annotations | None = None,
     filterbank: Mfcc | None = None,
+    wavrx: WavRxSet | None = None,
     jobs: int = 0,
 ) -> Iterator[Measures | Failure]:
     """Yield measures or a failure for every input. `phase_tier` names the user's own marks of a cough's phases."""
-    columns, names, marked = columns_of(sets), set_names(sets), marks or Annotations()
+    columns, marked = columns_of(chosen := sets_named(sets, {WAVRX: wavrx})), marks or Annotations()
 
     def measure(utterance: Utterance) -> Measures:
         audio = read_audio(utterance)
         phases = as_phases(marked.get(utterance, phase_tier, audio.seconds)) if phase_tier else None
         return Measures(
-            utterance, audio.seconds, columns, measure_sound(Sound(audio, phases, filterbank or MFCC), names)
+            utterance, audio.seconds, columns, measure_sound(Sound(audio, phases, filterbank or MFCC), chosen)
         )
 
     return map_utterances(measure, corpus, jobs=jobs, label="Measuring")
 
 
 def measure_samples(
-    samples: np.ndarray, rate: int, sets: str | Sequence[str] = "voice"
+    samples: np.ndarray,
+    rate: int,
+    sets: str | Sequence[str] = "voice",
+    *,
+    filterbank: Mfcc | None = None,
+    wavrx: WavRxSet | None = None,
 ) -> dict[str, float | None]:
     """Measure samples shaped (samples,) or (samples, channels). An undefined measure is None."""
-    columns = columns_of(sets)
-    return dict(zip(columns, _cells(measure_sound(Sound(Audio.from_array(samples, rate)), set_names(sets)))))
+    chosen, sound = (
+        sets_named(sets, {WAVRX: wavrx}),
+        Sound(Audio.from_array(samples, rate), mfcc=filterbank or MFCC),
+    )
+    return dict(zip(columns_of(chosen), _cells(measure_sound(sound, chosen))))

@@ -1,17 +1,22 @@
 """The page of a screening study: its findings, its ROC curves and its figures. It holds no audio."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from voxgauge import __version__
+from voxgauge.corpus.records import Failure
+from voxgauge.features.tensorgram import BANDS_HZ, RATES_HZ
 from voxgauge.metrics.detection import det_curve
 from voxgauge.reports.outputs import text_file
 from voxgauge.reports.templating import template
+from voxgauge.screening.details import saliency_maps
 from voxgauge.screening.findings import COLUMNS, NO_DIAGNOSIS, Findings
 
-_COLOURS = ("#0b4fa8", "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555")
+_COLOURS = ("#0b4fa8", "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555", "#7b3294")
+_MAPS = "What it attends to (1 is the mean)", "Where that differs by label (F-ratio)"
 _GRID = np.linspace(0, 1, 201)
 
 
@@ -28,9 +33,13 @@ def _curve(chances: np.ndarray, labels: np.ndarray) -> str:
     return "0,100 " + " ".join(f"{100 * x:.1f},{100 * y:.1f}" for x, y in zip(_GRID, heights))
 
 
-def write_screening_page(findings: Findings, path: Path, *, overwrite: bool = False) -> None:
+def write_screening_page(
+    findings: Findings, failures: Sequence[Failure], path: Path, *, overwrite: bool = False
+) -> None:
     trials = findings.trials
-    shown = [next(iter(trials.chances)), *findings.baselines]
+    models = [title for title in trials.chances if title not in findings.baselines]
+    shown = [*models[: max(len(_COLOURS) - len(findings.baselines), 1)], *findings.baselines]
+    maps = saliency_maps(findings)
     curves = [
         (title, colour, _curve(trials.chances[title], trials.labels))
         for title, colour in zip(shown, itertools.cycle(_COLOURS))
@@ -42,6 +51,10 @@ def write_screening_page(findings: Findings, path: Path, *, overwrite: bool = Fa
                 rows=[dict(zip(COLUMNS, row)) for row in findings.rows],
                 counts=list(zip(findings.classes, np.bincount(trials.labels, minlength=len(findings.classes)))),
                 curves=curves,
+                maps=() if maps is None else zip(_MAPS, maps),
+                bands=BANDS_HZ,
+                rates=RATES_HZ,
+                failures=failures,
                 caution=NO_DIAGNOSIS,
                 version=__version__,
             )

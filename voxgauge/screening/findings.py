@@ -9,7 +9,7 @@ from voxgauge.arrays import Doubles, Ints, Longs
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.listing import label_key
 from voxgauge.metrics.bootstrap import Figure, with_interval
-from voxgauge.metrics.detection import area_under_curve
+from voxgauge.metrics.detection import area_under_curve, equal_error_rate
 from voxgauge.metrics.labels import uar
 from voxgauge.results import Cell
 from voxgauge.screening.classifier import softmax
@@ -32,6 +32,7 @@ COLUMNS = (
     "matched_low",
     "matched_high",
     "finding",
+    "eer",
 )
 MAJORITY = "majority class"
 NO_DIAGNOSIS = "These are research measurements, and no diagnosis."
@@ -56,6 +57,7 @@ class Findings(NamedTuple):
     trials: Trials
     classes: tuple[str, ...]
     baselines: list[str]
+    results: Sequence[HeldOut]
 
 
 def pooled(chances: Doubles, owners: np.ndarray) -> Doubles:
@@ -81,8 +83,11 @@ def _interval(trials: Trials, chances: Doubles, figure: Callable[[Doubles, Ints]
 
 
 def _lead(trials: Trials, title: str, rival: str) -> Figure:
+    """A rival that falls under chance, as cross-validation can with nothing to learn, counts as chance."""
     both = np.stack([trials.chances[title], trials.chances[rival]], axis=2)
-    return _interval(trials, both, lambda x, y: area_under_curve(x[:, 0], y) - area_under_curve(x[:, 1], y))
+    return _interval(
+        trials, both, lambda x, y: area_under_curve(x[:, 0], y) - max(area_under_curve(x[:, 1], y), 0.5)
+    )
 
 
 def _age_matched(trials: Trials, chances: Doubles, ages: Doubles) -> Figure:
@@ -128,8 +133,19 @@ def findings_of(study: Study, results: Sequence[HeldOut], *, by: str | None = No
                 ]
                 finding = f"does not beat: {', '.join(rivals)}" if rivals else "beats every baseline"
                 unbeaten.setdefault(title, rivals)
+            eer = np.mean([equal_error_rate(own[:, 1], is_correct=trials.labels == 1) for own in chances])
             rows.append(
-                (title, part, len(trials.labels), *auc, *recall, *np.round(figures, 4).tolist(), *matched, finding)
+                (
+                    title,
+                    part,
+                    len(trials.labels),
+                    *auc,
+                    *recall,
+                    *np.round(figures, 4).tolist(),
+                    *matched,
+                    finding,
+                    round(float(eer), 4) if len(shares) == present == 2 else None,
+                )
             )
         figures = shares.max(), (1 - shares @ shares) / 2
         rows.append(
@@ -144,7 +160,7 @@ def findings_of(study: Study, results: Sequence[HeldOut], *, by: str | None = No
                 None,
                 None,
                 *np.round(figures, 4).tolist(),
-                *[None] * 4,
+                *[None] * 5,
             )
         )
     whole = [row for row in rows if row[1] == "all"]
@@ -156,6 +172,7 @@ def findings_of(study: Study, results: Sequence[HeldOut], *, by: str | None = No
         trials_of(study, results, tested),
         study.classes,
         baselines,
+        results,
     )
 
 
@@ -167,12 +184,14 @@ def _statements(study: Study, rows: Sequence[tuple[Cell, ...]], unbeaten: Sequen
         yield f"{ours} does NOT clearly beat: {rivals}. This study does not show that it hears the condition."
     else:
         yield f"{ours} clearly beats each baseline that could be tried."
-    for title in (str(row[0]) for row in rows if row[-1] == "predicts the label"):
+    for title in (str(row[0]) for row in rows if row[COLUMNS.index("finding")] == "predicts the label"):
         cause = "the groups were recorded differently" if title == CHANNEL_ALONE else "the groups differ in it"
         yield f"Confound: {title} predicts the label (AUC {aucs[title]}), so {cause}."
     if study.copies:
         pairs = list_some([f"{a} = {b}" for a, b in study.copies])
         yield f"Duplicates: these recordings of supposedly different people are copies, and share a fold: {pairs}."
+    if study.failures:
+        yield f"Left out: {len(study.failures)} inputs failed: {list_some([x.name for x in study.failures])}."
     if study.unmatched:
         yield f"Left out: {len(study.unmatched)} rows of labels have no recording: {list_some(study.unmatched)}."
     if len(study.classes) == 2:

@@ -1,21 +1,32 @@
 """A screening model, and its predictions. It holds scaled measures of some training recordings, but no names."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from voxgauge.arrays import Doubles
-from voxgauge.corpus.records import Failure
+from voxgauge.corpus.audio import Audio
+from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
 from voxgauge.errors import InputError, UsageError
+from voxgauge.features.layers import Layers
 from voxgauge.features.mfcc import Mfcc
+from voxgauge.measures.sets import AnySet, MeasureSet, measure_sound
+from voxgauge.measures.sound import MFCC, Sound
+from voxgauge.measures.wavrx import WAVRX, WavRxSet
 from voxgauge.results import Cell
 from voxgauge.screening.classifier import Classifier
-from voxgauge.screening.evaluation import audio_system
-from voxgauge.screening.findings import Findings, pooled
+from voxgauge.screening.evaluation import System
+from voxgauge.screening.findings import pooled
 from voxgauge.screening.mixtures import MixtureClassifier
-from voxgauge.screening.samples import Samples
+from voxgauge.screening.neural import NeuralClassifier, NeuralSystem, frames_heard
+from voxgauge.screening.samples import Sample, Samples, chosen_sets, is_measures_table, load_samples
 from voxgauge.screening.study import Study
+
+NETWORK = "network"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,26 +35,78 @@ class ScreeningModel:
     shares: Doubles
     """How common each class was in the study."""
     sets: dict[str, list[str]]
-    classifier: Classifier | MixtureClassifier
+    classifier: Classifier | MixtureClassifier | NeuralClassifier
     finding: str
     """What cross-validation showed."""
     filterbank: Mfcc | None = None
+    layers: Layers | None = None
+    """What the set `wavrx` was measured from."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         return "utt", "speaker", "label", *(f"p_{name}" for name in self.classes)
 
+    @functools.cached_property
+    def made(self) -> dict[str, AnySet]:
+        """The sets that only this model can measure. A network's measures are its log odds."""
+        if not isinstance(self.classifier, NeuralClassifier):
+            return {WAVRX: WavRxSet.untrained(self.layers)} if self.layers else {}
+        ensemble = self.classifier.ensemble
+        return {
+            NETWORK: MeasureSet(
+                self.sets[NETWORK], lambda x: ensemble.odds(frames_heard(ensemble.design.front_end, x))
+            )
+        }
 
-def train_screening(
-    study: Study, findings: Findings, fusion: str = "kernel", filterbank: Mfcc | None = None
-) -> ScreeningModel:
-    system = audio_system(study, study.measured, fusion)
-    classifier = system.fitted(np.arange(len(study.labels)), study.labels, study.groups, len(study.classes))
+
+def trained_model(study: Study, system: System | NeuralSystem, finding: str, jobs: int = 0) -> ScreeningModel:
+    rows = np.arange(len(study.labels))
     shares = np.bincount(study.labels[np.unique(study.groups * 100 + study.labels, return_index=True)[1]])
-    measured = {name: study.sets[name] for name in study.measured}
-    return ScreeningModel(
-        study.classes, shares / shares.sum(), measured, classifier, findings.statements[0], filterbank
+    if isinstance(system, System):
+        measured = {name: study.sets[name] for name in study.measured}
+        return ScreeningModel(study.classes, shares / shares.sum(), measured, system.fitted(study, rows), finding)
+    odds = {NETWORK: [f"odds_{k}" for k in range(len(study.classes))]}
+    return ScreeningModel(study.classes, shares / shares.sum(), odds, system.fitted(study, rows, jobs)[0], finding)
+
+
+def samples_for(
+    model: ScreeningModel,
+    source: str | Path | Corpus,
+    *,
+    pattern: str | None = None,
+    run_commands: bool = False,
+    jobs: int = 0,
+) -> Samples:
+    if NETWORK in model.sets and not isinstance(source, Corpus) and is_measures_table(source):
+        raise UsageError(f"this model listens to recordings, and {source} holds measures.", "Give the recordings.")
+    return load_samples(
+        source,
+        list(model.sets),
+        made=model.made,
+        for_study=False,
+        filterbank=model.filterbank,
+        pattern=pattern,
+        run_commands=run_commands,
+        jobs=jobs,
     )
+
+
+class Prediction(NamedTuple):
+    label: str
+    probabilities: dict[str, float]
+
+
+def screen_samples(samples: np.ndarray, rate: int, model: ScreeningModel) -> Prediction:
+    """Label samples shaped (samples,) or (samples, channels). It is a research measurement, and no diagnosis."""
+    chosen = chosen_sets(list(model.sets), model.made)
+    values = measure_sound(Sound(Audio.from_array(samples, rate), mfcc=model.filterbank or MFCC), chosen)
+    row = Sample(Utterance("samples", Recording("samples", "")), values)
+    (found,) = predict(
+        model, Samples([row], {name: list(x.columns) for name, x in chosen.items()}, [], frozenset())
+    )
+    if isinstance(found, Failure):
+        raise InputError(found.cause, found.advice)
+    return Prediction(str(found[2]), dict(zip(model.classes, cast(tuple[float, ...], found[3:]))))
 
 
 def predict(

@@ -1,6 +1,6 @@
 """The rows that a study or a prediction is about: measures of recordings, taken now or read from a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from voxgauge.corpus.tables import TABLE_SUFFIXES, Table, column_key, read_table
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.mfcc import Mfcc
 from voxgauge.jobs.spread import map_utterances
-from voxgauge.measures.sets import SETS, columns_of, measure_sound
+from voxgauge.measures.sets import SETS, AnySet, MeasureSet, measure_sound, sets_named
 from voxgauge.measures.sound import MFCC, Sound
+from voxgauge.measures.wavrx import WAVRX
 from voxgauge.screening import mixtures
 from voxgauge.screening.duplicates import Print
 from voxgauge.screening.mixtures import FRAMES
@@ -30,6 +31,7 @@ class Sample(NamedTuple):
     utterance: Utterance
     values: Doubles
     print_: Print | None = None
+    seconds: float = 0.0
 
 
 class Samples(NamedTuple):
@@ -44,6 +46,7 @@ def load_samples(
     source: str | Path | Corpus,
     sets: Sequence[str] = (),
     *,
+    made: Mapping[str, AnySet],
     for_study: bool = True,
     pattern: str | None = None,
     run_commands: bool = False,
@@ -55,26 +58,38 @@ def load_samples(
         if (table := _measures_table(Path(source))) is not None:
             return _read(table, sets, for_study)
         source = load_corpus(source, pattern=pattern, run_commands=run_commands, transcripts=False)
-    if OWN in sets:
-        raise UsageError("your own measures cannot be taken from recordings.", "Give a table that holds them.")
-    names = tuple(dict.fromkeys([*(sets or DEFAULT_SETS), *[CHANNEL] * for_study]))
-    if FRAMES in sets and set(sets) - {FRAMES, CHANNEL}:
-        raise UsageError(f"the set {FRAMES} has a classifier of its own, and joins no other.", "Run it alone.")
-    columns = {name: mixtures.COLUMNS if name == FRAMES else columns_of(name) for name in names}
+    chosen = chosen_sets([*(sets or DEFAULT_SETS), *[CHANNEL] * for_study], made)
 
     def measure(utterance: Utterance) -> Sample:
         sound = Sound(read_audio(utterance), mfcc=filterbank or MFCC)
-        values = [mixtures.frames_of(sound) if name == FRAMES else measure_sound(sound, [name]) for name in names]
-        return Sample(utterance, np.concatenate(values), Print.of(sound.audio) if for_study else None)
+        print_ = Print.of(sound.audio) if for_study else None
+        return Sample(utterance, measure_sound(sound, chosen), print_, sound.trimmed.seconds)
 
     rows, failures = apart(map_utterances(measure, source, jobs=jobs, label="Measuring"))
-    return Samples(rows, columns, failures, source.files)
+    return Samples(rows, {name: list(own.columns) for name, own in chosen.items()}, failures, source.files)
+
+
+def chosen_sets(names: Sequence[str], made: Mapping[str, AnySet]) -> dict[str, AnySet]:
+    """`made` holds the sets that come from a model."""
+    if OWN in names:
+        raise UsageError("your own measures cannot be taken from recordings.", "Give a table that holds them.")
+    if WAVRX in names and WAVRX not in made:
+        cause = "the set wavrx came from a table, which does not say what encoder made it."
+        raise UsageError(cause, "Give a table that was measured in the same way.")
+    if FRAMES in names and set(names) - {FRAMES, CHANNEL}:
+        raise UsageError(f"the set {FRAMES} has a classifier of its own, and joins no other.", "Run it alone.")
+    return sets_named(names, {FRAMES: MeasureSet(mixtures.COLUMNS, mixtures.frames_of), **made})
+
+
+def is_measures_table(source: str | Path) -> bool:
+    return _measures_table(Path(source)) is not None
 
 
 def _sets_in(table: Table) -> dict[str, list[str]]:
     keys = set(map(column_key, table.header))
     found = {name: [x for x in own.columns if column_key(x) in keys] for name, own in SETS.items()}
-    found[OWN] = [name.lower() for name in table.header if name.lower().startswith(_OWN_PREFIX)]
+    for name, prefix in (WAVRX, f"{WAVRX}_"), (OWN, _OWN_PREFIX):
+        found[name] = [heading.lower() for heading in table.header if heading.lower().startswith(prefix)]
     return {name: columns for name, columns in found.items() if columns}
 
 
@@ -94,8 +109,11 @@ def _read(table: Table, sets: Sequence[str], for_study: bool) -> Samples:
     if missing := [name for name in sets if name not in found]:
         raise UsageError(f"{table.path} lacks the set {missing[0]}.", f"It has: {', '.join(found)}.")
     chosen = {name: found[name] for name in [*(sets or found), *[CHANNEL] * for_study] if name in found}
-    columns, keys = [column for own in chosen.values() for column in own], list(map(column_key, table.header))
-    table.positions.update({column: keys.index(column_key(column)) for column in columns})
+    columns, keys = (
+        [column for own in chosen.values() for column in own],
+        {column_key(x): k for k, x in reversed(list(enumerate(table.header)))},
+    )
+    table.positions.update({column: keys[column_key(column)] for column in columns})
     rows, failures = dict[str, Sample](), []
     for row in table.rows:
         name, where = table.text(row, "utt"), f"{table.path}, line {row.line}"

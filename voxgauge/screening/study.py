@@ -1,5 +1,6 @@
 """A study: measures, labels and metadata, with the groups that no two folds may share."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ import numpy as np
 from voxgauge.arrays import Doubles, Ints, Longs
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.listing import label_key
-from voxgauge.corpus.records import Failure
+from voxgauge.corpus.records import Failure, Utterance
 from voxgauge.errors import InputError, UsageError
 from voxgauge.screening.duplicates import copied_recordings, copied_rows
 from voxgauge.screening.labels import MISSING, Labels
@@ -18,7 +19,8 @@ from voxgauge.screening.samples import CHANNEL, Samples
 
 MAX_RECORDINGS, MAX_CLASSES, MIN_PEOPLE = 5000, 12, 5
 _NEGATIVE = frozenset(
-    "0 no non not without n false neg negative healthy health control controls hc normal typical td".split()
+    "0 no non not without n false neg negative healthy health control controls hc normal typical td "
+    "real genuine bonafide bona human natural".split()
 )
 _MOST_CATEGORIES = 40
 _NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:y|yrs?|years?)?")
@@ -26,7 +28,9 @@ _NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:y|yrs?|years?)?")
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    names: list[str]
+    utterances: list[Utterance]
+    seconds: list[float]
+    """Each is 0 for a row of a table of measures."""
     speakers: list[str]
     values: Doubles
     sets: dict[str, list[str]]
@@ -44,6 +48,10 @@ class Study:
     has_prints: bool
     unmatched: list[str]
     """The rows of labels that have no recording."""
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        return [utterance.name for utterance in self.utterances]
 
     def columns(self, name: str) -> Longs:
         owners = np.array([own for own, columns in self.sets.items() for _ in columns])
@@ -125,7 +133,8 @@ def build_study(
     values, prints = np.array([sample.values for sample in rows]), [x.print_ for x in rows if x.print_ is not None]
     is_measure = [name != CHANNEL for name, columns in parts[0][0].sets.items() for _ in columns]
     pairs = sorted(
-        copied_rows(values[:, is_measure]) | (copied_recordings(prints) if len(prints) == len(rows) else set())
+        (copied_rows(values[:, is_measure]) if any(is_measure) else set())
+        | (copied_recordings(prints) if len(prints) == len(rows) else set())
     )
     # The input may name the speakers too, and a person stays whole under either naming.
     firsts: dict[tuple[int, str], int] = {}
@@ -148,7 +157,8 @@ def build_study(
     columns = {name: [own.get(name, "") for own in cells] for name in (*shown, *others)}
     copies = [(names[a], names[b]) for a, b in pairs if label_key(speakers[a]) != label_key(speakers[b])]
     return Study(
-        names,
+        [x.utterance for x in rows],
+        [x.seconds for x in rows],
         speakers,
         values,
         parts[0][0].sets,

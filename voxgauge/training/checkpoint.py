@@ -28,7 +28,7 @@ class Checkpoint:
             digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
         return replace(self, key=digest.hexdigest())
 
-    def load(self) -> tuple[int, dict[str, np.ndarray]]:
+    def load(self, *, quietly: bool = False) -> tuple[int, dict[str, np.ndarray]]:
         """Return the number of passes that are done, and the arrays."""
         if self.path is not None:
             with (
@@ -36,7 +36,7 @@ class Checkpoint:
                 np.load(self.path) as stored,
             ):
                 if stored["key"] == self.key:
-                    log.info("Going on after pass %d.", stored["done"])
+                    log.log(logging.DEBUG if quietly else logging.INFO, "Going on after pass %d.", stored["done"])
                     return int(stored["done"]), dict(stored)
         return 0, {}
 
