@@ -45,6 +45,25 @@ def test_other_sounds_are_no_response_and_do_not_move_the_onset(name):
         assert found.status == "ok" and found.onset_ms == pytest.approx(850, abs=6)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_muffled_word_from_a_noise_gate_is_a_response_and_the_hiss_alone_is_not(seed):
+    word = scipy.signal.lfilter(*scipy.signal.butter(4, 400, fs=RATE), vowel(0.17))
+    gate = hiss(0.17, 50, 3900, 0.03, seed)
+    samples = trial((0.5, 0.3 * word / np.abs(word).max() + gate), seed=seed)
+    found = find_onset(samples, RATE)
+    assert found.status == "ok" and found.onset_ms == pytest.approx(500, abs=6) and found.confidence < 0.5
+    assert find_onset(samples, RATE, window_ms=(800, None)).status == "no_response"
+    assert find_onset(trial((0.5, gate), seed=seed), RATE).status == "no_response"
+
+
+@pytest.mark.parametrize("glide", [0, 0.5])
+@pytest.mark.parametrize("level", [0.01, 0.3])
+def test_a_beep_at_a_voices_pitch_is_no_response_and_ranks_below_a_quiet_trial(glide, level):
+    beep = level * np.sin(2 * np.pi * np.cumsum(280 * 2 ** np.linspace(0, glide, 4000)) / RATE)
+    found = find_onset(trial((0.5, beep)), RATE)
+    assert found.status == "no_response" and found.confidence < 0.5 < find_onset(room(1.6), RATE).confidence
+
+
 def test_silence_hum_and_noise_are_no_response():
     hum = 0.05 * scipy.signal.sawtooth(2 * np.pi * 50 * np.arange(2 * RATE) / RATE) + room(2)
     late_start = np.append(np.zeros(5000), room(1))

@@ -1,5 +1,6 @@
 """The learned detector: stretches of speech in a trial, and where the first begins. Times are seconds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ PAUSE_SECONDS = 0.25
 
 _SUREST_FRAMES = 6
 _PART_CERTAINTY, _STRETCH_CERTAINTY = 0.6, 0.9
-_FAINT_DB, _FAINT_CERTAINTY = 19.0, 0.995
+FAINT_DB, _FAINT_CERTAINTY = 19.0, 0.995
+_LOUD_DB, _SYLLABLE_FRAMES = 30.0, 10
 _REACH = 0.3
 _TOLERANCE = 0.02
 
@@ -25,6 +27,17 @@ class Stretch(NamedTuple):
     start: float
     end: float
     certainty: float
+
+
+def joined(parts: Iterable[Stretch]) -> list[Stretch]:
+    """Join the stretches that no pause parts."""
+    found: list[Stretch] = []
+    for part in parts:
+        if found and part.start - found[-1].end < PAUSE_SECONDS:
+            found[-1] = Stretch(found[-1].start, part.end, max(found[-1].certainty, part.certainty))
+        else:
+            found.append(part)
+    return found
 
 
 class Framing(NamedTuple):
@@ -72,19 +85,20 @@ class Hearing:
         """A faint sound needs more certainty: with nothing louder to compare, a breath can pass for speech."""
         if not _STRETCH_CERTAINTY <= stretch.certainty < _FAINT_CERTAINTY:
             return stretch.certainty >= _FAINT_CERTAINTY
-        decibels = decibels_over_noise(self.framing.levels[self._frames(stretch.start, stretch.end)])
-        return bool(np.sort(decibels)[-_SUREST_FRAMES:].mean() > _FAINT_DB)
+        return bool(self._loudest(stretch.start, stretch.end).mean() > FAINT_DB)
+
+    def _loudest(self, start: float, end: float, count: int = _SUREST_FRAMES) -> Floats:
+        return np.sort(decibels_over_noise(self.framing.levels[self._frames(start, end)]))[-count:]
+
+    def confidence_in_silence(self, start: float, end: float) -> float:
+        """How sure it is that nobody spoke. A loud sound as long as a syllable is worth a look, whatever it is."""
+        held = self._loudest(start, end, _SYLLABLE_FRAMES)[:1].sum()
+        return (1 - self.certainty(start, end)) * float(np.interp(held, [FAINT_DB, _LOUD_DB], [1, 0.1]))
 
     def stretches(self) -> list[Stretch]:
-        found: list[Stretch] = []
-        for start, end in (self.origin + FRAME * np.array(runs_of(self.speech > 0.5))).tolist():
-            if (certainty := self.certainty(start, end)) < _PART_CERTAINTY:
-                continue
-            if found and start - found[-1].end < PAUSE_SECONDS:
-                found[-1] = Stretch(found[-1].start, end, max(found[-1].certainty, certainty))
-            else:
-                found.append(Stretch(start, end, certainty))
-        return list(filter(self._is_response, found))
+        spans = (self.origin + FRAME * np.array(runs_of(self.speech > 0.5))).tolist()
+        parts = (Stretch(start, end, self.certainty(start, end)) for start, end in spans)
+        return list(filter(self._is_response, joined(part for part in parts if part.certainty >= _PART_CERTAINTY)))
 
     def _posterior(self, stretch: Stretch, after: float) -> tuple[Doubles, Doubles]:
         ends = after, min(stretch.start + _REACH, stretch.end)

@@ -11,6 +11,7 @@ from voxgauge.features.levels import FRAME, RATE
 from voxgauge.onset.detector import MIN_SECONDS, Framing, Hearing, Stretch
 from voxgauge.onset.model import OnsetModel
 from voxgauge.onset.published import published_onset
+from voxgauge.onset.voicing import voiced_stretches
 
 Status = Literal["ok", "no_response", "speech_at_start", "several_attempts", "cut_off", "not_placed"]
 
@@ -72,10 +73,9 @@ def _respond(audio: Audio, model: OnsetModel, start: float, end: float) -> Respo
     framing = Framing.of(samples)
     hearing = Hearing.of(framing, model.detector)
     heard = hearing.stretches()
-    if not (
-        stretches := tuple(stretch for stretch in heard if stretch.end > start + 2 * FRAME and stretch.start < end)
-    ):
-        return Response("no_response", 1 - hearing.certainty(start, end))
+    inside = [stretch for stretch in heard if stretch.end > start + 2 * FRAME and stretch.start < end]
+    if not (stretches := tuple(inside or voiced_stretches(samples, hearing, heard, start + 2 * FRAME, end))):
+        return Response("no_response", hearing.confidence_in_silence(start, end))
     first, last = stretches[0], stretches[-1]
     after = max([0.0, *(stretch.end for stretch in heard if stretch.end <= first.start)])
     runs_out = last.end > hearing.end - 1.5 * FRAME
