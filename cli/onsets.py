@@ -65,7 +65,9 @@ def mark(
     trials: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Your table of trials, when INPUT is their audio.")
     ] = None,
-    file_column: Annotated[str | None, o.column_option("recordings")] = None,
+    file_column: Annotated[
+        str | None, o.column_option("recordings, or a path made of columns: 'P{participant}/{trial}.wav'")
+    ] = None,
     stimulus_column: Annotated[
         str | None, o.column_option("stimulus times, from the start of the recording")
     ] = None,

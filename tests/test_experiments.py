@@ -143,6 +143,47 @@ def test_tables_that_invite_a_wrong_guess(command, tmp_path):
     assert "thousands or decimals" in run([["stim_ms"], ["1,500"]]).err
 
 
+def participants(folder, inner=""):
+    for person, start in (1, 0.4), (2, 0.7):
+        for number in 1, 2:
+            write(folder / f"P0{person}/{inner}trial_{number}.wav", trial((start + number / 10, vowel())))
+
+
+@pytest.mark.parametrize("inner", ["", "audio/"])
+def test_another_participants_folder_is_refused_and_a_renamed_one_is_not(command, tmp_path, inner):
+    participants(tmp_path / "data", inner)
+    save(tmp_path / "t.csv", [["mic.clip"], *([f"C:/lab/P02/{inner}trial_{k}.wav"] for k in (1, 2))])
+    wrong = command("onsets", "mark", "data/P01", "--trials", "t.csv")
+    assert wrong.status == 2 and "in P02, but the folder given is P01" in wrong.err and not wrong.out
+    (tmp_path / "data/P02").rename(tmp_path / "data/second")
+    assert times(command("onsets", "mark", "data/second", "--trials", "t.csv").rows) == [800, 900]
+
+
+def test_paths_are_built_from_the_participant_and_the_trial(command, tmp_path):
+    participants(tmp_path / "data")
+    rows = [["002", "1.0", "trial_1.wav"], ["002", "", ""], ["1", "2", "trial_2.wav"], ["3", "1", "trial_1.wav"]]
+    save(tmp_path / "t.csv", [["Participant", "trials.thisN", "file"], *rows])
+    mark = ("onsets", "mark", "data", "--trials", "t.csv")
+    assert "{participant:02}" in command(*mark).err
+    for template in "P{participant:02}/trial_{trials.thisN}.wav", "P{participant:02}/{file}":
+        finished = command(*mark, "--file-column", template)
+        assert times(finished.rows) == [800, None, 600, None] and "P03/trial_1.wav" in finished.err
+    assert "no column 'subject'" in command(*mark, "--file-column", "{file}/{subject}").err
+
+
+def test_times_from_the_sessions_clock_are_refused_once_and_one_late_time_fails_alone(command, tmp_path):
+    participants(tmp_path)
+
+    def run(*stimuli):
+        names = [f"P0{person}/trial_{number}.wav" for person in (1, 2) for number in (1, 2)]
+        save(tmp_path / "t.csv", [["file", "picture.started"], *zip(names, stimuli)])
+        return command("onsets", "mark", "t.csv", "--stimulus-column", "picture.started")
+
+    session = run(0.2, 3.4, 6.6, 9.8)
+    assert session.status == 2 and session.err.count("start of the session") == 1
+    assert times(run(0.2, 0.2, 0.2, 9.8).rows, "rt_ms") == [300, 400, 600, None]
+
+
 def lab(folder, mark):
     """Forty trials, half of which begin with a fricative. `mark` turns a true onset into this lab's."""
     random, rows = np.random.default_rng(0), [["file", "onset_ms"]]

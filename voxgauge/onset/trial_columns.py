@@ -11,6 +11,7 @@ from voxgauge.corpus.folder import is_audio_name, list_some, loosely
 from voxgauge.corpus.listing import COLUMNS
 from voxgauge.corpus.tables import Table, column_key, in_milliseconds, read_table
 from voxgauge.errors import InputError
+from voxgauge.onset.trial_paths import TEMPLATE_EXAMPLE, columns_in, field_key
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Headings:
     """The names of the table's columns, where they are not the usual ones."""
 
     file: str | None = None
+    """A heading, or a path with headings in braces, such as `P{participant:02}/trial_{trial}.wav`."""
     stimulus: str | None = None
     word: str | None = None
     stimulus_unit: str | None = None
@@ -36,7 +38,9 @@ class Headings:
 
 def read_trial_table(path: Path, audio: Path, headings: Headings, *, words: bool) -> tuple[Table, float]:
     """Return the table with `file`, `stimulus`, `text` and `speaker` found, and the stimulus unit in seconds."""
-    named = {"file": headings.file, "stimulus": headings.stimulus, "text": headings.word}
+    fields = columns_in(headings.file)
+    named = {"file": fields[0] if fields else headings.file, "stimulus": headings.stimulus, "text": headings.word}
+    named |= {field_key(name): name for name in fields}
     usual = {column: COLUMNS[column] for column in ("file", "text", "speaker")}
     table = read_table(path, {name: () for name in named.values() if name} | usual, required=[])
     if not table.rows:
@@ -92,6 +96,9 @@ def _audio_column(table: Table, audio: Path) -> int | None:
     found = [i for i in holding(BASE64.match) if not any("data:image" in row.cells[i][:10] for row in table.rows)]
     found = found or [i for i in sounds if table.header[i].endswith(".clip")]
     if not (found := found or ([table.positions["file"]] if "file" in table.positions else sounds)):
-        advice = "Name the column with --file-column, or for one recording: chronset AUDIO --trials TABLE."
+        advice = (
+            f"Name the column with --file-column, or build each path from columns: {TEMPLATE_EXAMPLE}. "
+            "If all trials are in one recording, give that file as INPUT, and the table with --trials."
+        )
         raise InputError(f"{table.path} names no recording.", advice)
     return _only(table, found, "audio", "--file-column")

@@ -7,9 +7,11 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from voxgauge.corpus.audio import MAX_LONG_SECONDS, read_audio
 from voxgauge.corpus.folder import list_some, relative_name
 from voxgauge.corpus.listing import FileFinder
 from voxgauge.corpus.loader import Source, load_corpus
@@ -17,6 +19,7 @@ from voxgauge.corpus.records import Failure, Recording, Utterance
 from voxgauge.corpus.tables import TABLE_SUFFIXES, Row, Table, column_key, read_table
 from voxgauge.errors import InputError, UsageError
 from voxgauge.onset.trial_columns import BASE64, Headings, read_trial_table
+from voxgauge.onset.trial_paths import TEMPLATE_EXAMPLE, check_folder, columns_in, filled
 from voxgauge.onset.trials import NO_AUDIO, Trial, Trials, Window, trials_of, windowed
 
 log = logging.getLogger(__name__)
@@ -60,17 +63,21 @@ def load_trials(
 class _Recordings:
     """Finds the audio that a cell holds or names."""
 
-    def __init__(self, table: Table, audio: Path) -> None:
+    def __init__(self, table: Table, audio: Path, heading: str | None) -> None:
         self._table, self._audio = table, audio
+        self._template = heading if columns_in(heading) else None
         self.finder = FileFinder(audio if audio.is_dir() else audio.parent)
         self._exports: dict[str, dict[str, str]] = {}
         # jsPsych puts key presses and audio in one column.
         self.is_inline = any(BASE64.match(table.text(row, "file")) for row in table.rows)
 
+    def typed(self, row: Row) -> str:
+        return filled(self._template, self._table, row) if self._template else self._table.text(row, "file")
+
     def of(self, row: Row) -> Recording | None:
         if "file" not in self._table.positions:
             return Recording(self._audio.stem, str(self._audio))
-        cell = self._table.text(row, "file")
+        cell = self.typed(row)
         if BASE64.match(cell):
             name = f"{self._table.path.name}#{row.line}"
             return Recording(name, f"{self._table.path}, row {row.line}", inline=cell)
@@ -78,7 +85,15 @@ class _Recordings:
             return Recording(cell, cell, inline=self._inline(*found.groups()))
         if cell.lower() in ("", "none", "null", "na") or self.is_inline:
             return None
-        path = self.finder.find_moved(cell)
+        try:
+            path = self.finder.find(cell) if self._template else self.finder.find_moved(cell)
+        except InputError as error:
+            if self._template or re.search(r"[\\/]", cell):
+                raise
+            raise InputError(
+                error.cause, f"{error.advice} Other columns can give it: {TEMPLATE_EXAMPLE}."
+            ) from None
+        check_folder(cell, path)
         return Recording(os.path.splitext(relative_name(path, self.finder.root))[0], path)
 
     def _inline(self, name: str, line: str) -> str:
@@ -94,10 +109,10 @@ def _load(
     path: Path, audio: Path, headings: Headings, window: Window | None, words: bool, text: str | None
 ) -> Trials:
     table, unit = read_trial_table(path, audio, headings, words=words)
-    recordings = _Recordings(table, audio)
+    recordings = _Recordings(table, audio, headings.file)
     trials, is_marks = [], "onsetms" in map(column_key, table.header)  # marks are expected to be a sample
     for row in table.rows:
-        cells, typed = tuple(row.cells[: len(table.header)]), table.text(row, "file")
+        cells, typed = tuple(row.cells[: len(table.header)]), recordings.typed(row)
         try:
             if table.overflows(row):
                 raise InputError(
@@ -107,7 +122,7 @@ def _load(
             if recording is None or (stimulus is None and "file" not in table.positions):
                 trials.append(Trial(NO_AUDIO, "", cells=cells))
                 continue
-            said, speaker = table.text(row, "text") if words else text, table.text(row, "speaker") or None
+            said, speaker = text or table.text(row, "text"), table.text(row, "speaker") or None
             utterance = Utterance(f"{recording.name}, row {row.line}", recording, said or None, speaker)
             file = recording.name if recording.inline else relative_name(recording.source, recordings.finder.root)
             trials.append(Trial(utterance, file, None if stimulus is None else stimulus * unit, cells))
@@ -116,6 +131,7 @@ def _load(
                 typed[:200] or f"row {row.line}", f"{path}, line {row.line}", error.cause, error.advice
             )
             trials.append(Trial(NO_AUDIO, typed[:200], cells=cells, failure=failure))
+    _check_clock(table, trials)
     if renamed := sorted(recordings.finder.renamed):
         log.warning(
             "%s names the folder %s, and its files were found in %s instead.", path, list_some(renamed), audio
@@ -125,6 +141,24 @@ def _load(
     return Trials(
         tuple(_bounded(trials, window)), tuple(table.header), frozenset({str(path)}), "stimulus" in table.positions
     )
+
+
+def _check_clock(table: Table, trials: Sequence[Trial]) -> None:
+    """Refuse times from the session's clock for trials with a file each. The first few would pass for right."""
+    timed = [(trial.stimulus, trial.utterance) for trial in trials if trial.stimulus is not None]
+    if len(timed) < 2 or len({utterance.recording for _, utterance in timed}) < len(timed):
+        return
+    later, are_past = sorted(timed, key=lambda pair: pair[0])[(len(timed) - 1) // 2 :], []
+    for stimulus, utterance in later[:: 1 + len(later) // 4]:
+        with suppress(InputError):  # it fails again, and is listed, when it is marked
+            are_past.append(stimulus >= read_audio(utterance, max_seconds=MAX_LONG_SECONDS).seconds)
+    if are_past and all(are_past):
+        raise InputError(
+            f"the times in {table.header[table.positions['stimulus']]} lie after the end of their recordings. "
+            "They may count from the start of the session, or be milliseconds.",
+            "Where each recording starts with its stimulus, onset_ms is the reaction time: leave out "
+            "--stimulus-column, or rename the column. For milliseconds, add --stimulus-unit ms.",
+        )
 
 
 def _bounded(trials: Sequence[Trial], window: Window | None) -> Iterator[Trial]:
