@@ -1,8 +1,10 @@
 """The review page, in a real browser."""
 
+import csv
+
 import pytest
 from browser_support import HOSTILE, needs_browser, opened
-from onset_support import room, trial, vowel, write
+from onset_support import NOT_SPEECH, room, trial, vowel, write
 from support import read_rows
 
 from voxgauge.onset.marks import read_onsets
@@ -35,7 +37,12 @@ def test_a_reviewer_plays_moves_and_saves(command, tmp_path):
         with page.expect_download() as download:
             page.click("#save")
         download.value.save_as(tmp_path / "saved.tsv")
+        with page.expect_download() as download:
+            page.click("#save-csv")
+        download.value.save_as(tmp_path / "saved.csv")
 
+    with (tmp_path / "saved.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.DictReader(file)) == read_rows(tmp_path / "saved.tsv")
     saved = read_rows(tmp_path / "saved.tsv")
     assert [row["reviewed"] for row in saved] == ["changed", "changed", "", ""]
     assert [row["note"] for row in saved] == [row["note"] for row in before]
@@ -44,3 +51,15 @@ def test_a_reviewer_plays_moves_and_saves(command, tmp_path):
         assert moves == pytest.approx([100, 9], abs=0.6)
     assert [mark.is_unchecked for mark in read_onsets(tmp_path / "saved.tsv")] == [False, False, True, True]
     assert "has 2 usable marks" in command("onsets", "tune", "saved.tsv", "--out", "lab").err
+
+
+def test_a_trial_with_no_onset_opens_on_its_loudest_sound_with_its_word_and_number(command, tmp_path):
+    name = "a long name for the folder of one participant/trial_127.wav"
+    write(tmp_path / name, trial((0.2, NOT_SPEECH["click"]), (1.1, NOT_SPEECH["beep"])))
+    (tmp_path / "trials.csv").write_text(f"file,target\n{name},sheep\n")
+    command("onsets", "mark", "trials.csv", "--out", "review.html")
+    with opened(tmp_path / "review.html") as page:
+        page.wait_for_function("() => sound")
+        assert 1100 < page.evaluate("() => centre") < 1300 and "sheep" in page.text_content("#name")
+        cell, text = (page.locator(f"#rows span:nth-child(3) {part}").bounding_box() for part in ("", "bdi"))
+        assert text["x"] < cell["x"] and text["x"] + text["width"] <= cell["x"] + cell["width"] + 1

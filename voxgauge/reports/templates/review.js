@@ -24,7 +24,7 @@ function drawList() {
     const row = document.createElement("div"), status = statusOf(index);
     const stimulus = cell(index, "stimulus_ms") === null ? "" : ` at ${(cell(index, "stimulus_ms") / 1000).toFixed(1)} s`;
     for (const text of [index in marks ? "✓" : "", cell(index, "confidence").toFixed(2), cell(index, "file") + stimulus, status === "ok" ? "" : status]) {
-      row.appendChild(document.createElement("span")).textContent = text;
+      row.appendChild(document.createElement("span")).appendChild(document.createElement("bdi")).textContent = text;
     }
     row.style.top = `${(first + offset) * ROW_HEIGHT}px`;
     if (first + offset === place) row.setAttribute("aria-current", "true");
@@ -91,7 +91,7 @@ async function show(next) {
     const decoded = await decoder.decodeAudioData(bytes.buffer);
     if (index !== order[place]) return;
     sound = decoded;
-    centre = markOf(index) ?? trials[index].start + Math.min(span / 2, 500 * sound.duration);
+    centre = markOf(index) ?? trials[index].start + loudestMs(sound.getChannelData(0));
   } else if (document.readyState === "loading") {
     setTimeout(() => sound || show(place), 100);
   }
@@ -139,7 +139,7 @@ function act(name, step = 1) {
   return Boolean(action);
 }
 
-function tableText() {
+function tableText(separator) {
   const rows = trials.map((trial, index) => {
     if (!(index in marks)) return [...trial.cells, null];
     const mark = marks[index], stimulus = cell(index, "stimulus_ms"), offset = cell(index, "offset_ms");
@@ -157,16 +157,20 @@ function tableText() {
   const written = (value) => {
     let text = String(value ?? "");
     if (/^'*(?![-+]\d*[.,]?\d+([eE][-+]?\d+)?$)([=+\-@].|[\t\r])/s.test(text)) text = `'${text}`;
-    return /["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    return /["\r\n]/.test(text) || text.includes(separator) ? `"${text.replaceAll('"', '""')}"` : text;
   };
-  return [[...columns, "reviewed"], ...rows].map((row) => `${row.map(written).join("\t")}\n`).join("");
+  return [[...columns, "reviewed"], ...rows].map((row) => `${row.map(written).join(separator)}\n`).join("");
 }
 
-$("save").onclick = () => {
-  const href = URL.createObjectURL(new Blob([tableText()], { type: "text/tab-separated-values" }));
-  Object.assign(document.createElement("a"), { href, download: "onsets.reviewed.tsv" }).click();
+function save(text, suffix, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  Object.assign(document.createElement("a"), { href, download: `onsets.reviewed.${suffix}` }).click();
   unsaved = false;
-};
+}
+
+$("save").onclick = () => save(tableText("\t"), "tsv", "text/tab-separated-values");
+// Excel takes a CSV for UTF-8 only after a byte-order mark.
+$("save-csv").onclick = () => save(`\ufeff${tableText(",")}`, "csv", "text/csv");
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 // A clicked button must not keep the focus, or Space and Enter would press it again.
 addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());

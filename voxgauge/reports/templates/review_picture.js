@@ -6,6 +6,17 @@ const WAVES = [Math.cos, Math.sin].map((wave) => Float32Array.from({ length: BIN
   return wave(Math.PI * bin * n / BINS) * Math.sin(Math.PI * (n + 0.5) / TAPS) ** 2;
 }));
 
+// The middle of the loudest 100 ms, which a click seldom wins.
+function loudestMs(samples) {
+  const size = Math.min(100 * PER_MS, samples.length);
+  let sum = 0, most = -1, end = size;
+  for (let i = 0; i < samples.length; i++) {
+    sum += Math.abs(samples[i]) - (i < size ? 0 : Math.abs(samples[i - size]));
+    if (i >= size - 1 && sum > most) [most, end] = [sum, i + 1];
+  }
+  return (end - size / 2) / PER_MS;
+}
+
 function drawWave(pen, { samples, start, from, to }, height, gain) {
   const width = pen.canvas.width, at = (x) => Math.floor((from + (to - from) * x / width - start) * PER_MS);
   pen.fillStyle = "#27496d";
