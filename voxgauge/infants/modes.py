@@ -5,9 +5,10 @@ import itertools
 
 import numpy as np
 
-from voxgauge.arrays import Doubles, Floats, Longs, runs_of
+from voxgauge.arrays import Bools, Doubles, Floats, Longs, runs_of
 from voxgauge.features.periodicity import HOP, RATE
 from voxgauge.features.spectra import Filterbank
+from voxgauge.kernels.cache import kernel
 
 MODES = (
     "flat",
@@ -34,8 +35,8 @@ _SIZE = 1024
 
 def units_in(levels: Doubles) -> list[tuple[int, int]]:
     """A unit is the sound of one breath. `levels` are in decibels."""
-    peak = np.quantile(levels, 0.98)
-    limit = np.clip(np.quantile(levels, 0.05) + _OVER_NOISE_DB, peak - _UNDER_PEAK_DB, peak - _WEAK_DB)
+    noise, peak = np.quantile(levels, [0.05, 0.98])
+    limit = np.clip(noise + _OVER_NOISE_DB, peak - _UNDER_PEAK_DB, peak - _WEAK_DB)
     loud = levels > limit
     for start, end in runs_of(~loud):
         loud[start:end] = end - start < _MIN_GAP and start > 0 and end < len(loud)
@@ -49,11 +50,11 @@ def _narrow_band() -> Filterbank:
 
 def harmonic_breaks(samples: Floats, f0: Doubles) -> tuple[Doubles, np.ndarray]:
     """Return F0, and the frames with lines between its harmonics. A track that followed those lines is doubled."""
-    levels = 10 * np.log10(_narrow_band()(samples)[:, : len(f0)] + 1e-12)
+    powers, frames = _narrow_band()(samples), np.arange(len(f0))
 
     def comb(first: float, step: float) -> Doubles:
-        bins = np.round(np.outer(first + step * np.arange(3), f0) * _SIZE / RATE).astype(int)
-        return np.take_along_axis(levels, np.minimum(bins, len(levels) - 1), axis=0)
+        bins = np.rint((first + step * np.arange(3))[:, None] * f0 * (_SIZE / RATE)).astype(int)
+        return 10 * np.log10(powers[np.minimum(bins, len(powers) - 1), frames] + 1e-12)
 
     # An odd line is set against the mean of its neighbours, so that the spectrum's slope cancels.
     dips = ((comb(2, 2) + comb(4, 2)) / 2 - comb(3, 2)).min(axis=0)
@@ -65,49 +66,68 @@ def harmonic_breaks(samples: Floats, f0: Doubles) -> tuple[Doubles, np.ndarray]:
     return np.where(halved, 2 * f0, f0), halved | (lined & (f0 > _LOWEST_CRY_HZ))
 
 
+@kernel
 def _smoothed(values: Doubles, span: int) -> Doubles:
-    """A line goes on straight past the ends."""
-    padded = np.pad(values, span // 2, "reflect", reflect_type="odd")
-    return np.convolve(padded, np.hanning(span + 2)[1:-1] / (span + 1) * 2, "valid")
+    """Under a Hann window. The ends are mirrored upside down, so that a line goes on straight past them."""
+    last, padded = len(values) - 1, np.empty(len(values) + span - 1)
+    for k in range(len(padded)):
+        turns, at = divmod(k - span // 2, max(2 * last, 1))
+        value = values[at] if at <= last else 2 * values[last] - values[2 * last - at]
+        padded[k] = value + 2 * turns * (values[last] - values[0])
+    result = np.zeros(len(values))
+    for k in range(span):
+        weight = (1 - np.cos(2 * np.pi * (k + 1) / (span + 1))) / (span + 1)
+        for t in range(len(values)):
+            result[t] += weight * padded[t + k]
+    return result
+
+
+@kernel
+def _modes_of_tune(f0: Doubles, weak: Bools) -> Longs:
+    """The modes of one voiced stretch, by its contour. Leaps, such as a shift of register, are taken out of it."""
+    count = len(f0)
+    tune, modes = np.zeros(count), np.full(count, FLAT)
+    for t in range(1, count):
+        step = 12 * np.log2(f0[t] / f0[t - 1])
+        tune[t] = tune[t - 1] + (step if abs(step) < 2 else 0.0)
+    trend = _smoothed(tune, _SPAN)
+    course, quick = _smoothed(trend, _SPAN), _smoothed(tune, 3)
+    for t in range(count):
+        wobbles = 0
+        for k in range(t - _SPAN // 2, t + _SPAN // 2 + 1):
+            at = min(k % (2 * count), (-1 - k) % (2 * count))  # mirrored at the ends
+            wobbles += abs(quick[at] - trend[at]) > _WOBBLE
+        before, after = max(t - 1, 0), min(t + 1, count - 1)
+        slope = 100 * (course[after] - course[before]) / max(after - before, 1)
+        if wobbles > _SPAN // 2:
+            modes[t] = WEAK if weak[t] else VIBRATION
+        elif abs(slope) > _SLOPE:
+            modes[t] = RISING if slope > 0 else FALLING
+    return modes
 
 
 def _without_flickers(modes: Longs) -> Longs:
     """A brief mode becomes the nearest lasting one, or the commonest if none lasts."""
-    runs = np.split(np.arange(len(modes)), np.flatnonzero(np.diff(modes)) + 1)
-    if not (lasting := [run for run in runs if len(run) >= _MIN_MODE]):
+    runs = np.cumsum(np.append(False, modes[1:] != modes[:-1]))
+    if not len(kept := np.flatnonzero(np.bincount(runs)[runs] >= _MIN_MODE)):
         return np.full_like(modes, np.bincount(modes).argmax())
-    kept = np.concatenate(lasting)
     return modes[kept[np.interp(np.arange(len(modes)), kept, np.arange(len(kept))).round().astype(int)]]
 
 
 def modes_of(units: list[tuple[int, int]], levels: Doubles, f0: Doubles, breaks: np.ndarray) -> Longs:
     """Return each frame's index in `MODES`, or -1 outside the units."""
-    from scipy.ndimage import median_filter, uniform_filter1d
+    from scipy.ndimage import uniform_filter1d
 
-    modes, peak = np.full(len(levels), -1), np.quantile(levels, 0.98)
+    modes, is_weak = np.full(len(levels), -1), levels < np.quantile(levels, 0.98) - _WEAK_DB
     for (start, end), (after, later) in itertools.pairwise([*units, (len(levels) + _BREATH_GAP + 1, 0)]):
-        own, weak, voiced = (
-            np.full(end - start, DYSPHONATION),
-            levels[start:end] < peak - _WEAK_DB,
-            f0[start:end] > 0,
-        )
-        for first, last in runs_of(voiced):
-            # Leaps, such as a shift of register, are taken out of the contour.
-            steps = np.diff(12 * np.log2(f0[start + first : start + last]), prepend=np.nan)
-            tune = np.cumsum(np.where(np.abs(steps) < 2, steps, 0))
-            trend = _smoothed(tune, _SPAN)
-            slopes = 100 * np.gradient(_smoothed(trend, _SPAN)) if len(tune) > 1 else 0 * tune
-            wobbles = median_filter(np.abs(_smoothed(tune, 3) - trend), _SPAN, mode="reflect") > _WOBBLE
-            own[first:last] = np.select(
-                [wobbles, slopes > _SLOPE, slopes < -_SLOPE],
-                [np.where(weak[first:last], WEAK, VIBRATION), RISING, FALLING],
-                FLAT,
-            )
-        own[voiced & breaks[start:end]], own[f0[start:end] > _HYPER_HZ] = BREAK, HYPER
+        own, weak, pitch = np.full(end - start, DYSPHONATION), is_weak[start:end], f0[start:end]
+        for first, last in runs_of(pitch > 0):
+            own[first:last] = _modes_of_tune(pitch[first:last], weak[first:last])
+        own[(pitch > 0) & breaks[start:end]], own[pitch > _HYPER_HZ] = BREAK, HYPER
         votes = uniform_filter1d(1.0 * (own[:, None] == np.arange(len(MODES))), _MIN_MODE, axis=0, mode="constant")
         votes[:, DYSPHONATION] *= np.where(weak, 0.2, 1)  # a voice that fades is not turbulent
         own = _without_flickers(votes.argmax(axis=1))
-        for first, last in runs_of(np.isin(own, (WEAK, VIBRATION)))[-1:]:
+        for first, last in runs_of((own == WEAK) | (own == VIBRATION))[-1:]:
             fades = levels[start + first : start + last]
             if (
                 len(own) - last < _MIN_MODE
