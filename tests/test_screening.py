@@ -224,6 +224,5 @@ def test_labels_are_matched_with_care_and_a_speaker_stays_whole_under_either_nam
 
 def test_a_model_of_the_first_format_predicts_as_it_did(command):
     folder = ROOT / "tests/screening1"
-    assert command("screen", "predict", folder / "measures.tsv", "--model", folder).rows == read_rows(
-        folder / "predictions.tsv"
-    )
+    rows = command("screen", "predict", folder / "measures.tsv", "--model", folder).rows
+    assert rows == [row | {"note": ""} for row in read_rows(folder / "predictions.tsv")]

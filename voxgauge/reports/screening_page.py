@@ -16,7 +16,7 @@ from voxgauge.screening.details import saliency_maps
 from voxgauge.screening.findings import COLUMNS, NO_DIAGNOSIS, Findings
 
 _COLOURS = ("#0b4fa8", "#d55e00", "#009e73", "#cc79a7", "#b58900", "#56b4e9", "#555555", "#7b3294")
-_MAPS = "What it attends to (1 is the mean)", "Where that differs by label (F-ratio)"
+_MAPS = "Attention, over its mean", "F-ratio between labels"
 _GRID = np.linspace(0, 1, 201)
 
 

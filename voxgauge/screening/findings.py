@@ -35,6 +35,7 @@ COLUMNS = (
     "eer",
 )
 MAJORITY = "majority class"
+NOT_BETTER = "does NOT clearly beat"
 NO_DIAGNOSIS = "These are research measurements, and no diagnosis."
 _SAME_AGE_YEARS = 3
 
@@ -181,7 +182,7 @@ def _statements(study: Study, rows: Sequence[tuple[Cell, ...]], unbeaten: Sequen
     ours = f"The model (AUC {aucs[str(rows[0][0])]})"
     if unbeaten:
         rivals = ", ".join(f"{name} ({aucs[name]})" for name in unbeaten)
-        yield f"{ours} does NOT clearly beat: {rivals}. This study does not show that it hears the condition."
+        yield f"{ours} {NOT_BETTER}: {rivals}. This study does not show that it hears the condition."
     else:
         yield f"{ours} clearly beats each baseline that could be tried."
     for title in (str(row[0]) for row in rows if row[COLUMNS.index("finding")] == "predicts the label"):

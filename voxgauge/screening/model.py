@@ -20,7 +20,7 @@ from voxgauge.measures.wavrx import WAVRX, WavRxSet
 from voxgauge.results import Cell
 from voxgauge.screening.classifier import Classifier
 from voxgauge.screening.evaluation import System
-from voxgauge.screening.findings import pooled
+from voxgauge.screening.findings import NOT_BETTER, pooled
 from voxgauge.screening.mixtures import MixtureClassifier
 from voxgauge.screening.neural import NeuralClassifier, NeuralSystem, frames_heard
 from voxgauge.screening.samples import Sample, Samples, chosen_sets, is_measures_table, load_samples
@@ -44,7 +44,7 @@ class ScreeningModel:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return "utt", "speaker", "label", *(f"p_{name}" for name in self.classes)
+        return "utt", "speaker", "label", *(f"p_{name}" for name in self.classes), "note"
 
     @functools.cached_property
     def made(self) -> dict[str, AnySet]:
@@ -106,7 +106,7 @@ def screen_samples(samples: np.ndarray, rate: int, model: ScreeningModel) -> Pre
     )
     if isinstance(found, Failure):
         raise InputError(found.cause, found.advice)
-    return Prediction(str(found[2]), dict(zip(model.classes, cast(tuple[float, ...], found[3:]))))
+    return Prediction(str(found[2]), dict(zip(model.classes, cast(tuple[float, ...], found[3:-1]))))
 
 
 def predict(
@@ -145,4 +145,6 @@ def predict(
         speakers, owners = np.unique([str(speaker) for _, speaker in who], return_inverse=True)
         chances, who = pooled(chances, owners), [(None, speaker) for speaker in speakers.tolist()]
     real = chances * model.shares / (chances @ model.shares)[:, None]
-    yield from ((*a, model.classes[b], *c) for a, b, c in zip(who, chances.argmax(axis=1), real.round(4).tolist()))
+    note = "the model did not clearly beat its baselines" if NOT_BETTER in model.finding else None
+    for names, label, own in zip(who, chances.argmax(axis=1), real.round(4).tolist()):
+        yield *names, model.classes[label], *own, note
