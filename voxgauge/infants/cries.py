@@ -18,7 +18,8 @@ from voxgauge.results import IN_MEMORY, Cell, frame_times
 
 COLUMNS = ("utt", "tier", "label", "start", "end", "f0_min", "f0_mean", "f0_max", "note")
 UNIT_TIER, MODE_TIER = "cry units", "model-labelled modes"
-_MIN_VOICED_FRAMES = 8
+_MIN_VOICED_FRAMES, _LOW_HZ = 8, 200
+_NO_CRY, _LOW_NOTE = "no cry", f"under {_LOW_HZ} Hz: perhaps an adult's voice"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +51,24 @@ class Cries:
     def rows(self) -> Iterator[tuple[Cell, ...]]:
         for tier, label, start, end in self._spans():
             pitches = (None if x != x else round(x, 1) for x in pitch_range(self.prosody.f0[start:end]))
-            yield self.utterance.name, tier, label, *self._times(start, end), *pitches, None
+            note = _LOW_NOTE if tier == UNIT_TIER and self._is_low(start, end) else None
+            yield self.utterance.name, tier, label, *self._times(start, end), *pitches, note
         if not self.unit_frames:
-            yield self.utterance.name, *[None] * 7, "no cry"
+            yield self.utterance.name, *[None] * 7, _NO_CRY
+
+    def _is_low(self, start: int, end: int) -> bool:
+        return pitch_range(self.prosody.f0[start:end])[1] < _LOW_HZ
+
+    def overview(self) -> dict[str, Cell]:
+        """The recording in a few figures, under their headings."""
+        modes, mean = self.frame_modes[self.frame_modes >= 0], pitch_range(self.prosody.f0)[1]
+        low = sum(self._is_low(*unit) for unit in self.unit_frames)
+        return {
+            "Cry units": len(self.unit_frames),
+            "Mean F0, Hz": None if np.isnan(mean) else round(mean),
+            "Commonest mode": MODES[np.bincount(modes).argmax()] if len(modes) else None,
+            "Note": f"{low} {_LOW_NOTE}" if low else None if len(modes) else _NO_CRY,
+        }
 
 
 def pitch_range(f0: np.ndarray) -> list[float]:

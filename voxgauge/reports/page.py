@@ -22,7 +22,7 @@ from voxgauge.prosody.analysis import Analysis
 from voxgauge.reports.media import RATE, contour_paths, flac_base64, spectrogram_base64
 from voxgauge.reports.sentence import items_of
 from voxgauge.reports.templating import template
-from voxgauge.results import Result
+from voxgauge.results import Cell, Result
 
 MAX_AUDIO_SECONDS = 2 * 3600
 """About 170 MB of page. Later recordings keep their scores, without sound or picture."""
@@ -43,6 +43,7 @@ class _Entry:
     doubts: str
     misfit: tuple[float, float | None] | None
     """Of an alignment, and its time."""
+    cries: dict[str, Cell] | None
 
 
 class _Codes(dict[str, str]):
@@ -89,6 +90,7 @@ def page(
             misfit=(result.misfit, result.misfit_at)
             if isinstance(result, Alignment) and result.misfit is not None
             else None,
+            cries=result.overview() if isinstance(result, Cries) else None,
         )
         entries.append(entry)
         # A spectrogram can be turned back into a voice, so a page to share has none.
