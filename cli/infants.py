@@ -1,10 +1,15 @@
 """`voxgauge cry` and `voxgauge melody`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from voxgauge.cli import options as o
+
+log = logging.getLogger(__name__)
+
+_NOTES_SHOWN = 24
 
 
 def cry(
@@ -38,10 +43,14 @@ def melody(
 ) -> None:
     """Let a bandit learn each next note of a tune, and give its learning curve."""
     from voxgauge.infants.melody import COLUMNS, learning_curve
-    from voxgauge.infants.notes import read_notes
+    from voxgauge.infants.notes import note_name, read_notes
 
-    rows = learning_curve(read_notes(source), epochs)
+    rows = learning_curve(notes := read_notes(source), epochs)
     o.write_figures(COLUMNS, rows, out, overwrite, [source])
+    _, accuracy, _, fixed, _ = rows[-1]
+    heard = " ".join(map(note_name, notes[:_NOTES_SHOWN])) + " ..." * (len(notes) > _NOTES_SHOWN)
+    log.info("Heard %d notes: %s", len(notes), heard)
+    log.info("The last hearing had %.0f%% right; the best fixed rule gets %.0f%%.", 100 * accuracy, 100 * fixed)
     if plot is not None:
         from voxgauge.reports.melody_plot import plot_learning
 

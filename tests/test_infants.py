@@ -7,13 +7,14 @@ from cries import cry, labelled_as
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from infant_reference import direct_reference, indirect_reference, wavelet_reference
+from onset_support import trial
 from support import DEMO, read_rows, record
 
 import voxgauge
 from voxgauge.features.learned import LearnedCepstra, responses
 from voxgauge.features.stored_filterbank import save_filterbank
 from voxgauge.infants.modes import MODES
-from voxgauge.infants.notes import read_notes
+from voxgauge.infants.notes import read_notes, sung_notes
 from voxgauge.measures.bispectrum import direct, indirect
 from voxgauge.measures.cry import teager_energy
 from voxgauge.screening.selection import Scaler, hosvd_axes
@@ -46,6 +47,20 @@ def test_the_cry_command_writes_tiers_and_a_page_and_keeps_a_row_for_noise(comma
     assert (
         "0 to 4 kHz" in (page := (tmp_path / "c.html").read_text("utf-8")) and "modes are model-labelled" in page
     )
+
+
+def test_a_low_voice_has_a_note_and_the_page_sums_up_each_recording(command, tmp_path):
+    phases = 2 * np.pi * np.arange(8000) / 16000
+    for name, hertz in ("baby", 450), ("man", 120):
+        voice = sum(0.1 / n * np.sin(n * hertz * phases) for n in range(1, 12))
+        record(tmp_path / f"in/{name}.wav", trial((0.5, voice)), text=None)
+    command("cry", "in", "--out", "c.tsv", "--out", "c.html")
+    assert ["adult" in row["note"] for row in read_rows(tmp_path / "c.tsv") if row["label"] == "cry"] == [
+        False,
+        True,
+    ]
+    page = (tmp_path / "c.html").read_text("utf-8")
+    assert "<h1>Cry report" in page and "<td>1</td><td>450</td><td>flat</td><td></td>" in page
 
 
 @pytest.mark.parametrize("method", [direct, indirect])
@@ -185,6 +200,26 @@ def test_midi_and_a_sung_tune_give_the_same_notes(command, tmp_path):
         text=None,
     )
     assert read_notes(tmp_path / "tune.mid").tolist() == read_notes(tmp_path / "sung.wav").tolist() == notes
-    assert len(command("melody", "tune.mid", "--epochs", 200, "--plot", "m.png").rows) == 200
+    finished = command("melody", "tune.mid", "--epochs", 200, "--plot", "m.png")
+    assert len(finished.rows) == 200 and "5 notes: C4 D4 D4 G4 E4" in finished.err and "gets 75%" in finished.err
+    assert "takes one tune" in command("melody", ".").err
     (tmp_path / "cut.mid").write_bytes((tmp_path / "tune.mid").read_bytes()[:30])
     assert "damaged" in command("melody", "cut.mid").err
+
+
+@pytest.mark.parametrize("depth", [0, 0.6, 0.9])
+def test_vibrato_makes_no_notes(depth):
+    notes, times = [60, 61, 65, 64, 67, 60], np.arange(6 * 6400) / 16000
+    semitones = np.repeat(notes, 6400) + 0.2 + depth * np.sin(2 * np.pi * 5.5 * times)
+    phases = 2 * np.pi * np.cumsum(440 * 2 ** ((semitones - 69) / 12)) / 16000
+    assert sung_notes(voxgauge.Audio(np.sin(phases).astype("f"), 16000)).tolist() == notes
+
+
+def test_a_bass_note_under_the_tune_is_left_out_and_a_legato_note_is_not(tmp_path):
+    midi = mido.MidiFile()
+    for note, start, length in (67, 0, 520), (43, 240, 240), (64, 480, 500), (43, 720, 240), (60, 960, 480):
+        midi.add_track().extend(
+            [mido.Message("note_on", note=note, time=start), mido.Message("note_off", note=note, time=length)]
+        )
+    midi.save(tmp_path / "tune.mid")
+    assert read_notes(tmp_path / "tune.mid").tolist() == [67, 64, 60]
