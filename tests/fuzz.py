@@ -4,7 +4,8 @@
     python tests/fuzz.py TARGET -max_total_time=60     # a find is saved as crash-* in the working folder
     python tests/fuzz.py TARGET crash-...              # run it again
 
-Keep each find in `FINDS` of test_bad_fuzz.py, which needs no atheris.
+Keep each find in `FINDS` of test_bad_fuzz.py, which needs no atheris. libFuzzer exits without cleaning up, so
+each run leaves a small folder in TMPDIR.
 """
 
 import contextlib
