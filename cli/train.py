@@ -161,6 +161,7 @@ def ngram(
     model: Annotated[str, o.model_option("Whose lexicon and number rules split the text into words.")] = "english",
     vocabulary: Annotated[Path | None, typer.Option(metavar="LEXICON", help="Allow these words too.")] = None,
     tier: o.Tier = None,
+    pattern: o.Pattern = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Estimate a Kneser-Ney word n-gram."""
@@ -173,7 +174,7 @@ def ngram(
 
     if not overwrite:
         check_replaceable([out], inputs=map(str, source))
-    sentences, failures = read_sentences(source, load_language(model), tier=tier)
+    sentences, failures = read_sentences(source, load_language(model), tier=tier, pattern=pattern)
     ngrams = estimate_ngrams(sentences, order, read_lexicon(vocabulary) if vocabulary else ())
     with text_file(out, overwrite=overwrite) as stream:
         stream.writelines(ngrams.arpa_lines())

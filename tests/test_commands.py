@@ -5,10 +5,10 @@ import typer
 from support import DEMO, SENTENCE, TINY, read_rows, record
 from voxgauge.cli.main import app
 
-# Trials have their own table, a language model has no use for speakers, and a study's rows are whole recordings.
+# Trials have their own table, and a study's rows are whole recordings.
 WITHOUT = {
     "--tier": ("onsets mark", "screen "),
-    "--pattern": ("train ngram",),
+    "--pattern": (),
 }
 
 
@@ -86,3 +86,9 @@ def test_shards_of_a_validation_merge_into_each_ones_counts_and_all_failures(com
     counts = {x["shard"]: int(x["value"]) for x in read_rows(tmp_path / "all.tsv") if x["measure"] == "utterances"}
     assert list(counts) == ["1", "2"] and sum(counts.values()) == 3
     assert [row["utt"] for row in read_rows(tmp_path / "all.tsv.failed.tsv")] == ["broken"]
+
+
+def test_a_language_model_learns_the_words_in_file_names(command, tmp_path):
+    record(tmp_path / "in/red_rabbit.wav", text=None)
+    assert command("train", "ngram", "in", "--pattern", "{text}", "--out", "lm.arpa").status == 0
+    assert "red rabbit" in (tmp_path / "lm.arpa").read_text()

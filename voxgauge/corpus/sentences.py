@@ -12,7 +12,7 @@ from voxgauge.errors import InputError
 
 
 def read_sentences(
-    sources: Sequence[Path], language: Language, *, tier: str | None = None
+    sources: Sequence[Path], language: Language, *, tier: str | None = None, pattern: str | None = None
 ) -> tuple[list[list[str]], list[Failure]]:
     """Return the words of each line of a `.txt` file, and of each transcript of any other source."""
     utterances: list[Utterance] = []
@@ -23,7 +23,7 @@ def read_sentences(
                 Utterance(f"line {n}", Recording("", str(source)), line) for n, line in read_lines(source)
             ]
         else:
-            corpus = load_corpus(source, tier=tier, run_commands=True)  # no audio is read, so none runs
+            corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=True)  # no audio is read
             utterances += corpus.utterances
             failures += corpus.failures
     sentences = []
