@@ -18,7 +18,7 @@ import soxr
 from timing import BIN, median_cost, print_header, print_row
 
 import voxgauge
-from voxgauge.corpus.augmentation import augment_corpus
+from voxgauge.copying import augment_corpus
 from voxgauge.measures.sets import SETS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

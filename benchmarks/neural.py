@@ -15,7 +15,7 @@ from pathlib import Path
 from timing import BIN, median_cost, print_header, print_row
 
 import voxgauge
-from voxgauge.corpus.augmentation import augment_corpus
+from voxgauge.copying import augment_corpus
 
 
 def stock_seconds(name: str, recordings: list, *, padded: bool = True) -> tuple[float, float]:

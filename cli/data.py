@@ -41,8 +41,8 @@ def validate(
     overwrite: o.Overwrite = False,
     run_commands: o.RunCommands = False,
 ) -> None:
+    from voxgauge.checking import check_corpus, summarise
     from voxgauge.corpus.loader import load_corpus
-    from voxgauge.corpus.preparation import check_corpus, summarise
     from voxgauge.corpus.records import apart
     from voxgauge.reports.receipts import check_own, write_receipt
 
@@ -76,10 +76,10 @@ def fix(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Write the usable utterances of one or more inputs as a sorted Kaldi data directory, and list the rest."""
+    from voxgauge.checking import check_corpus
     from voxgauge.corpus.datadir import write_data_directory
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.corpus.ownership import check_folder_replaceable
-    from voxgauge.corpus.preparation import check_corpus
     from voxgauge.corpus.records import apart
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)
@@ -135,7 +135,7 @@ def augment(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Copy a corpus to DIR/audio and DIR/data with changes of speed, room, microphone and noise, to train on."""
-    from voxgauge.corpus.augmentation import augment_corpus
+    from voxgauge.copying import augment_corpus
     from voxgauge.corpus.loader import load_corpus
 
     corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands)

@@ -86,7 +86,7 @@ def mcadams(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Move each voice's formants by the McAdams transform. The result is NOT anonymous: it can be undone."""
-    from voxgauge.corpus.augmentation import copy_corpus
+    from voxgauge.copying import copy_corpus
     from voxgauge.corpus.loader import load_corpus
     from voxgauge.features import mcadams as transform
 

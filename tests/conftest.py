@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from voxgauge.cli import main
 
 import voxgauge
-from voxgauge.corpus.augmentation import augment_corpus
+from voxgauge.copying import augment_corpus
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 hypothesis.settings.load_profile("seeded")

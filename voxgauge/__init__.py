@@ -10,7 +10,7 @@ _MODULES = {
     "alignment": ["Alignment", "align_corpus"],
     "in_memory": ["align_samples", "score_samples"],
     "corpus.audio": ["Audio", "read_audio"],
-    "corpus.augmentation": ["copy_corpus"],
+    "copying": ["copy_corpus"],
     "corpus.datadir": ["write_data_directory"],
     "corpus.folder": ["is_audio_name"],
     "corpus.listing": ["read_labels"],
