@@ -47,10 +47,13 @@ Input = Annotated[Path, typer.Argument(metavar="INPUT", help=_INPUT_HELP)]
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
 Out = Annotated[
     list[str] | None,
-    out_option("OUT", "A .tsv, .csv, .json, .ctm or .html file, or a folder for TextGrids. May be repeated."),
+    out_option(
+        "OUT", "A .tsv, .csv, .xlsx, .json, .ctm or .html file, or a folder for TextGrids. May be repeated."
+    ),
 ]
 TableOut = Annotated[
-    list[str] | None, out_option("OUT", "A .tsv, .csv, .json or .md file. May be repeated.", callback=_tables)
+    list[str] | None,
+    out_option("OUT", "A .tsv, .csv, .xlsx, .json or .md file. May be repeated.", callback=_tables),
 ]
 FolderOut = Annotated[Path, out_option("DIR", "The folder to write.")]
 ModelName = Annotated[str, model_option("A bundled model's name, or a model's folder.")]

@@ -101,3 +101,13 @@ def test_a_compressed_file_that_was_cut_short_is_a_failure(command, tmp_path, co
     (tmp_path / f"cut.{container}").write_bytes(whole.read_bytes()[: whole.stat().st_size * 3 // 5])
     finished = command("data", "validate", ".")
     assert finished.status == 1 and finished.err.count("cut short") == 1 and "whole" not in finished.err
+
+
+@pytest.mark.parametrize("widen", [np.ndarray.tolist, np.int64, np.int32])
+def test_16_bit_samples_in_a_wider_type_keep_their_level(widen):
+    samples = np.array([0, 16384, -32768], np.int16)
+    assert Audio.from_array(widen(samples), 16000).samples.tolist() == [0, 0.5, -1]
+
+
+def test_larger_64_bit_samples_are_scaled_by_their_peak():
+    assert Audio.from_array([0, 1 << 22, -(1 << 23)], 16000).samples.tolist() == [0, 0.5, -1]

@@ -1,6 +1,5 @@
 """Tables, lexicons and TextGrids as people and their programs really save them."""
 
-import openpyxl
 import pytest
 
 from voxgauge import InputError
@@ -55,15 +54,6 @@ def test_a_mark_that_may_set_off_thousands_is_not_guessed(tmp_path, cells):
 
 def test_a_speaker_is_one_however_the_accent_was_typed(tmp_path):
     assert set(column(tmp_path, "file,speaker\na,Zo\u00eb\nb,Zoe\u0308", "speaker")) == {"Zoë"}
-
-
-def test_a_sheet_that_is_not_read_is_named(tmp_path, caplog):
-    book = openpyxl.Workbook()
-    for sheet in book.active, book.create_sheet():
-        sheet.append(["file"]), sheet.append([sheet.title])
-    book.save(tmp_path / "a.xlsx")
-    assert len(read_table(tmp_path / "a.xlsx", {"file": ()}, required=["file"]).rows) == 1
-    assert "several sheets" in caplog.text
 
 
 def test_an_exports_notes_are_not_words_to_say(tmp_path, english):

@@ -66,6 +66,10 @@ class Audio:
             if not np.isfinite(peak):
                 raise InputError("some samples are not numbers (NaN or infinity).", _AGAIN)
             samples = (samples / peak if peak > 2 else samples).astype(np.float32, copy=False)
+        elif samples.itemsize > 2 and (peak := max(int(samples.max()), -int(samples.min()))) <= 1 << 15:
+            samples = np.multiply(samples, 2.0**-15, dtype=np.float32)  # 16-bit samples in a wider type, or a list
+        elif samples.itemsize > 4:  # no recorder fills 64 bits, so the type tells nothing of the scale
+            samples = (samples / peak).astype(np.float32)
         else:
             limits = np.iinfo(samples.dtype)
             half = np.float32((limits.max - limits.min + 1) / 2)

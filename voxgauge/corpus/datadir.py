@@ -9,7 +9,7 @@ from pathlib import Path
 
 from voxgauge.corpus.ownership import new_folder
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
-from voxgauge.corpus.textfile import composed, read_lines
+from voxgauge.corpus.textfile import composed, is_unicode, read_lines
 from voxgauge.errors import InputError, UsageError
 
 TABLES = ("wav.scp", "segments", "text", "utt2spk", "utt2session", "text-phone")
@@ -42,6 +42,7 @@ class _DataDirectory:
         self.files = {name: _KeyedFile(folder / name) for name in TABLES}
         # Kaldi counts from the working folder, and corpora as they are downloaded from their own top.
         self.bases = [str(folder), "", str(folder.resolve().parent)]
+        self.is_western = bool(self.files["text"].values) and not is_unicode(folder / "text")
         self.word_counts: dict[str, int] = defaultdict(int)
         for key in self.files["text-phone"].values:
             self.word_counts[key.rpartition(".")[0]] += 1
@@ -87,8 +88,9 @@ class _DataDirectory:
         recording, start, end = self.span(name)
         text, speaker, session = (self.files[table].get(name) for table in ("text", "utt2spk", "utt2session"))
         speaker = speaker and composed(speaker)
+        western = self.is_western and not (text or "").isascii()
         return Utterance(
-            name, self.recording(recording), text, speaker, session, start, end, self.phones(name, text)
+            name, self.recording(recording), text, speaker, session, start, end, self.phones(name, text), western
         )
 
 

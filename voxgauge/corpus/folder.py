@@ -11,7 +11,7 @@ from pathlib import Path
 
 from voxgauge.corpus.ownership import written_in
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
-from voxgauge.corpus.textfile import composed, read_text
+from voxgauge.corpus.textfile import composed, is_unicode, read_text
 from voxgauge.corpus.textgrid import read_segments, spoken
 from voxgauge.errors import InputError
 
@@ -43,8 +43,8 @@ def name_key(typed: str) -> str:
     return loosely(os.path.splitext(name)[0] if is_audio_name(name) else name)
 
 
-def list_some(names: Sequence[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+def list_some(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def without_suffix(names: Sequence[str]) -> list[str]:
@@ -140,7 +140,10 @@ class Transcripts:
         texts = {" ".join(text.split()): text for text in (_TIMIT_SPAN.sub("", "\n".join(own)) for own in lines)}
         if len(texts) > 1:
             raise InputError(f"{' and '.join(plain)} say different things.", "Remove the one that is wrong.")
-        return [replace(utterance, text=texts.popitem()[1]) if texts else utterance]
+        if not texts:
+            return [utterance]
+        text = texts.popitem()[1]
+        return [replace(utterance, text=text, read_as_western=not (text.isascii() or all(map(is_unicode, plain))))]
 
 
 def _exact_first(names: list[str], stem: str) -> list[str]:

@@ -15,7 +15,7 @@ from voxgauge.corpus.letter_to_sound import LetterToSound, train_letter_to_sound
 from voxgauge.corpus.lexicon import SILENCE, Entries, Lexicon, Pronunciation, read_lexicon, word_key
 from voxgauge.corpus.records import Utterance
 from voxgauge.corpus.textfile import composed
-from voxgauge.corpus.transcript import split_words
+from voxgauge.corpus.transcript import check_letters, split_words
 from voxgauge.errors import InputError, UsageError
 
 _IPA = re.compile(r"(?<!\S)/([^/\s][^/]*)/(?!\w)")
@@ -119,6 +119,7 @@ class Language:
         if len(text) > MAX_TRANSCRIPT_CHARACTERS:
             cause = f"the transcript has {len(text)} characters, and the limit is {MAX_TRANSCRIPT_CHARACTERS}."
             raise InputError(cause, "Check that it belongs to this recording, or cut both into segments.")
+        check_letters(utterance, self.code)
         if utterance.phones is not None:
             return [
                 ExpectedWord(word_key(label), (Variant(tuple(map(self.phone_index, phones))),))

@@ -5,7 +5,7 @@ import unicodedata
 
 from voxgauge.corpus.lexicon import word_key
 from voxgauge.corpus.records import Corpus, Failure
-from voxgauge.corpus.transcript import check_language, split_words
+from voxgauge.corpus.transcript import check_language, check_letters, split_words
 from voxgauge.errors import InputError, UsageError
 
 
@@ -25,6 +25,7 @@ def letter_lexicon(
         try:
             if not utterance.text:
                 raise InputError("the recording has no transcript.", "Add one, or remove the recording.")
+            check_letters(utterance, language)
             words.update(split_words(utterance.text, (), language))
         except InputError as error:
             failures.append(Failure.of(utterance, error))

@@ -82,7 +82,10 @@ class Lexicon(Mapping[str, list[Pronunciation]]):
         return sum(1 for _ in self)
 
 
-def _under_header(path: Path) -> list[tuple[int, str]] | None:
+_Lines = Sequence[tuple[int | str, str]]
+
+
+def _under_header(path: Path) -> _Lines | None:
     """Return the lines of a table that names its columns, whatever their order and whatever others it has."""
     try:
         table = read_table(path, _COLUMNS, required=["word", "pronunciation"])
@@ -105,7 +108,7 @@ def _under_header(path: Path) -> list[tuple[int, str]] | None:
     return lines
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def _lines(path: Path) -> _Lines:
     is_sheet = path.suffix.lower() in (".csv", ".xlsx")
     lines = [] if is_sheet else read_lines(path)
     may_have_header = is_sheet or any(_HEADER.search(line) for _, line in lines[:5])
@@ -117,7 +120,7 @@ def _lines(path: Path) -> list[tuple[int, str]]:
     return [(number, "\t".join(filter(str.strip, cells))) for number, cells in grid]
 
 
-def _without_phrases(lines: list[tuple[int, str]], path: Path) -> list[tuple[int, str]]:
+def _without_phrases(lines: _Lines, path: Path) -> _Lines:
     """Where tabs part the columns, "ice cream" is one entry, and not the word "ice" with a phone "cream"."""
     if not all("\t" in line for _, line in lines):
         return lines
@@ -129,8 +132,8 @@ def _without_phrases(lines: list[tuple[int, str]], path: Path) -> list[tuple[int
     return [(number, line) for number, line in lines if number not in phrases]
 
 
-def _parse(path: Path) -> Iterator[tuple[int, str, float, list[str]]]:
-    lines = [(number, re.sub(r"\s#\s.*", "", line)) for number, line in _lines(path)]
+def _parse(path: Path) -> Iterator[tuple[int | str, str, float, list[str]]]:
+    lines: _Lines = [(number, re.sub(r"\s#\s.*", "", line)) for number, line in _lines(path)]
     lines = [
         (number, line) for number, line in lines if line.strip() and not line.startswith((";;;", "# ", "```"))
     ]

@@ -19,7 +19,7 @@ from voxgauge.corpus.folder import (
 )
 from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
 from voxgauge.corpus.tables import Row, Table, column_key, read_table
-from voxgauge.corpus.textfile import composed
+from voxgauge.corpus.textfile import composed, is_unicode
 from voxgauge.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -32,8 +32,15 @@ COLUMNS = {
     "file": FILE_HEADINGS,
     "text": ("target", "targetword", "prompt", "transcript", "transcription", "sentence", "word", "words"),
     "speaker": ("speakerid", "spk", "participant", "participantid", "subject", "child", "student", "clientid"),
-    "session": ("sessionid", "visit"),
+    "session": ("sessionid", "visit", "timepoint", "lesson", "week", "date", "day", "month", "term"),
 }
+# In a table of trials, these could as well be a picture's name or the size of an eye's pupil.
+_PEOPLE = ("subject", "patient", "person", "infant", "child", "pupil", "student", "learner", "client")
+_SPEAKERS = (
+    *COLUMNS["speaker"],
+    *(who + end for end in ("", "id", "name") for who in (*_PEOPLE, "speaker", "participant")),
+    "name",
+)
 
 
 class _NoMatch(InputError):
@@ -71,7 +78,8 @@ class FileFinder:
         matches = [match for match in matches if not os.path.isdir(os.path.join(folder, match))]
         matches = [name] if name in matches else [m for m in matches if os.path.splitext(m)[0] == name] or matches
         if not matches:
-            raise _NoMatch(f"no recording matches '{typed}'.", f"Give its path from {self.root.resolve()}.")
+            advice = f"Add the file, or correct the row. Paths start from the folder '{self.root.resolve().name}'."
+            raise _NoMatch(f"no recording matches '{typed}'.", advice)
         self._found.update(os.path.join(folder, match) for match in matches)
         if len(matches) > 1:
             raise InputError(
@@ -116,7 +124,9 @@ class FileFinder:
             folders.update(filter(Path.is_dir, parent.iterdir()))  # a whole speaker's folder may have no row
         present = (path for folder in folders for path in folder.glob("[!.]*") if is_audio_name(path.name))
         if names := sorted(relative_name(path, root) for path in present if path not in found):
-            log.warning("%s has no row for these recordings, so they are left out: %s", table, list_some(names))
+            log.warning(
+                "%s has no row for %d of the recordings beside it: %s", table, len(names), list_some(names, 3)
+            )
 
 
 def _file_of(row: Row, table: Table, finder: FileFinder) -> str:
@@ -131,8 +141,21 @@ def _file_of(row: Row, table: Table, finder: FileFinder) -> str:
     return path
 
 
+def _sheets_are_sessions(table: Table) -> bool:
+    """They are not if each has its own speakers, as classes do, or if one repeats another's files."""
+
+    def recurs(column: str) -> bool:
+        pairs = {(loosely(table.text(row, column)), row.sheet) for row in table.rows}
+        return len(pairs) > len({cell for cell, _ in pairs})
+
+    return "session" not in table.positions and recurs("speaker") and not recurs("file")
+
+
 def load_listing(path: Path, *, transcripts: Transcripts | None) -> Corpus:
-    table = read_table(path, COLUMNS, required=["file"])
+    table = read_table(path, COLUMNS | {"speaker": _SPEAKERS}, required=["file"])
+    if "speaker" in table.positions and column_key(heading := table.header[table.positions["speaker"]]) == "name":
+        log.info("Who spoke is taken from the column %s.", heading)
+    by_sheet, is_western = _sheets_are_sessions(table), path.suffix.lower() != ".xlsx" and not is_unicode(path)
     if sum(column_key(name) in ("text", *COLUMNS["text"]) for name in table.header) > 1:
         log.warning("What should be said is taken from the column %s.", table.header[table.positions["text"]])
     finder = FileFinder(path.parent)
@@ -150,7 +173,8 @@ def load_listing(path: Path, *, transcripts: Transcripts | None) -> Corpus:
             tuple(table.text(row, column) or None for column in ("text", "speaker", "session")) for row in rows
         }
         text, speaker, session = said.pop()
-        utterance = Utterance(name, Recording(name, file), text, speaker, session)
+        session, western = rows[0].sheet if by_sheet else session, is_western and not (text or "").isascii()
+        utterance = Utterance(name, Recording(name, file), text, speaker, session, read_as_western=western)
         try:
             if said:
                 lines = ", ".join(str(row.line) for row in rows)

@@ -11,6 +11,7 @@ from voxgauge.corpus.datadir import load_data_directory
 from voxgauge.corpus.folder import TRANSCRIPT_SUFFIXES, Transcripts, load_files, load_folder, loosely
 from voxgauge.corpus.listing import load_listing
 from voxgauge.corpus.records import Corpus, Failure, Utterance
+from voxgauge.corpus.spellings import Spellings
 from voxgauge.corpus.tables import TABLE_SUFFIXES
 from voxgauge.corpus.textfile import composed
 from voxgauge.errors import InputError, UsageError
@@ -44,7 +45,7 @@ def load_corpus(
     parts = _load_parts(paths, tier, run_commands, look_beside)
     entries: list[Utterance | Failure] = [failure for part in parts for failure in part.failures]
     utterances = [utterance for part in parts for utterance in part.utterances]
-    counts = Counter(utterance.name for utterance in utterances)
+    counts, spelled = Counter(utterance.name for utterance in utterances), Spellings()
     for utterance in utterances:
         try:
             if counts[utterance.name] > 1:
@@ -52,8 +53,8 @@ def load_corpus(
                     f"another input is also called {utterance.name}.", "Run them apart, or rename one."
                 )
             if text is not None:
-                utterance = replace(utterance, text=text, phones=None)
-            entries.append(_with_fields(utterance, matcher) if matcher else utterance)
+                utterance = replace(utterance, text=text, phones=None, read_as_western=False)
+            entries.append(spelled(_with_fields(utterance, matcher) if matcher else utterance))
         except InputError as error:
             entries.append(Failure.of(utterance, error))
     if not entries:

@@ -29,6 +29,8 @@ class Utterance:
     end: float | None = None
     phones: tuple[tuple[str, ...], ...] | None = None
     """The expected phones of each word of `text`, where the corpus fixes them."""
+    read_as_western: bool = False
+    """`text` is from a file that is not Unicode, so its accents are right only in a language of Western Europe."""
 
     @property
     def is_segment(self) -> bool:

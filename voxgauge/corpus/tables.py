@@ -1,7 +1,7 @@
 """Reading tables as people save them: TSV, CSV with any usual separator, xlsx, or JSON.
 
 Every cell is read as text, so `007` stays `007`. Titles above the header, empty rows and a foot of totals are
-passed over.
+passed over. Sheets with the same columns are one table.
 """
 
 import csv
@@ -10,14 +10,15 @@ import io
 import json
 import logging
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from voxgauge.corpus.cells import decimal_mark, doubtful_mark, is_titled_as_total, parse_number, rows_of_data
+from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.textfile import composed, read_text
+from voxgauge.corpus.workbook import Grid, read_sheets
 from voxgauge.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -25,8 +26,6 @@ log = logging.getLogger(__name__)
 TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _HEADER_WITHIN = 30
 _FORMULA = re.compile(r"'*(?![-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?\Z)(?:[=+\-@].|[\t\r])", re.DOTALL)
-
-Grid = list[tuple[int, list[str]]]
 
 
 def guard_formula(text: str) -> str:
@@ -41,8 +40,10 @@ def _unguard(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Row:
-    line: int
+    line: int | str
+    """Its number, and in a table of several sheets, which one it is on."""
     cells: list[str]
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -100,47 +101,91 @@ def _words_in(cells: list[str]) -> int:
     return sum(cell[:1].isalpha() for cell in cells)
 
 
+class _Reading(NamedTuple):
+    """A row that could be the header, and what is under it."""
+
+    header: list[str]
+    positions: dict[str, int]
+    grid: Grid
+    index_: int
+    sheet: str | None
+
+    def keys(self, *, wanted_only: bool) -> set[str]:
+        places = self.positions.values() if wanted_only else range(len(self.header))
+        return {column_key(self.header[place]) for place in places} - {""}
+
+
 def read_table(path: str | Path, columns: Mapping[str, Sequence[str]], *, required: Sequence[str]) -> Table:
     """Read a table. `columns` gives the headings that each column may have, best first, besides its own name."""
     path = Path(path)
     wanted = {column: [column_key(name) for name in (column, *names)] for column, names in columns.items()}
-    candidates, missing = [], list(required)
-    for grid in read_grids(path):
+
+    def fit(reading: _Reading) -> tuple[bool, int, int]:
+        # Where no column is required, a cell such as "target" must not make a row the header.
+        found = reading.positions
+        return set(required) <= found.keys(), len(found) if required else 0, _words_in(reading.header)
+
+    readings = []
+    is_book = path.suffix.lower() == ".xlsx"
+    for sheet, grid in read_sheets(path).items() if is_book else ((None, grid) for grid in read_grids(path)):
+        own = []
         for index, (_, cells) in enumerate(grid[:_HEADER_WITHIN]):
             keys = [column_key(cell) for cell in cells]
             found = {column: [key for key in names if key in keys] for column, names in wanted.items()}
             positions = {column: keys.index(names[0]) for column, names in found.items() if names}
-            if all(column in positions for column in required):
-                candidates.append((positions, cells, grid, index))
-            missing = min(missing, [column for column in required if column not in positions], key=len)
-    if not candidates:
-        if not required:
-            raise InputError(f"{path} is empty.", "Check that it is the right file.")
+            own.append(_Reading(cells, positions, grid, index, sheet))
+        readings += [max(own, key=fit)] if own else []
+    if not readings:
+        raise InputError(f"{path} is empty.", "Check that it is the right file.")
+    best = max(readings, key=fit)
+    if missing := [column for column in required if column not in best.positions]:
+        headings = list_some([cell[:40] for cell in best.header if cell.strip()])
         raise InputError(
-            f"{path} has no header row with these columns: {', '.join(required)}.",
-            f"Put the columns' names in its first row. Not found: {', '.join(missing)}.",
+            f"{path} has no column called {' or '.join(missing)}. Its headings are: {headings}.",
+            "Rename a column, or add a row of headings.",
         )
-    # Where no column is required, any row could be the header, and a cell such as "target" must not make it one.
-    positions, header, grid, index = max(
-        candidates, key=lambda found: (len(found[0]) if required else 0, _words_in(found[1]))
-    )
-    if path.suffix.lower() == ".xlsx" and any(
-        x[1] == header and x[2] is not grid and x[2][x[3] + 1 :] for x in candidates
-    ):
-        _warn_once(
-            path.resolve(), "several sheets have these columns. Only the first is read; save each other alone."
-        )
-    body = grid[index + 1 :]
+    if not is_book:
+        return Table(path, best.header, _rows(path, best), best.positions)
+    # Where columns are required, a sheet may have others of its own, such as remarks.
+    sheets = [x for x in readings if x.keys(wanted_only=bool(required)) == best.keys(wanted_only=bool(required))]
+    if others := [str(x.sheet) for x in readings if required and fit(x)[0] and x not in sheets]:
+        _warn_once(path.resolve(), f"these sheets are not read, as their columns differ: {list_some(others)}.")
+    return _joined(path, best, sheets)
+
+
+def _rows(path: Path, reading: _Reading) -> list[Row]:
+    header, positions, grid, index, _ = reading
     keys = [column_key(cell) for cell in header]
     for position in positions.values():
         if keys.count(keys[position]) > 1:
             raise InputError(f"{path} has two columns called '{header[position]}'.", "Rename one of them.")
+    body = grid[index + 1 :]
     rows = [Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in body if cells != header]
     if 0 not in (positions.get("word"), positions.get("text")):  # there, "total" is something to say
         rows = rows[: rows_of_data([row.cells for row in rows])]
         if rows[1:] and is_titled_as_total(rows[-1].cells):
             _warn_once(path.resolve(), f"line {rows[-1].line} is read as data. If it sums up the rest, remove it.")
-    return Table(path, header, rows, positions)
+    return rows
+
+
+def _joined(path: Path, best: _Reading, sheets: list[_Reading]) -> Table:
+    """Put the sheets end to end, each cell under its own heading."""
+    filled = [(sheet, rows) for sheet in sheets if (rows := _rows(path, sheet))]
+    if len(filled) < 2:
+        only, rows = filled[0] if filled else (best, [])
+        return Table(path, only.header, rows, only.positions)
+    header = list(best.header)
+    for name in (name for sheet, _ in filled for name in sheet.header):
+        if column_key(name) not in ("", *map(column_key, header)):
+            header.append(name)
+    joined = []
+    for sheet, rows in filled:
+        places = {column_key(name): place for place, name in enumerate(sheet.header) if column_key(name)}
+        order = [places.get(column_key(name)) for name in header]
+        for row in rows:
+            cells = row.cells if sheet.header == header else ["" if k is None else row.cells[k] for k in order]
+            joined.append(Row(f"{row.line} of sheet {sheet.sheet}", cells, sheet.sheet))
+    return Table(path, header, joined, best.positions)
 
 
 @functools.cache  # a table is often read twice
@@ -151,7 +196,7 @@ def _warn_once(path: Path, doubt: str) -> None:
 def read_grids(path: Path) -> Iterator[Grid]:
     """Yield each way to read the file as rows of cells: one for each sheet, or for each separator."""
     if path.suffix.lower() == ".xlsx":
-        yield from _sheets(path)
+        yield from read_sheets(path).values()
         return
     text = read_text(path)
     if path.suffix.lower() == ".json":
@@ -192,28 +237,3 @@ def _records(text: str, path: Path) -> Grid:
         return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     return list(enumerate([header, *([shown(record.get(key)) for key in header] for record in records)]))
-
-
-def _sheets(path: Path) -> list[Grid]:
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            grids = []
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some programs state a wrong size
-                rows = enumerate(([_as_shown(cell) for cell in cells] for cells in sheet.iter_rows()), 1)
-                grids.append([(line, cells) for line, cells in rows if any(cells)])
-            return grids
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise InputError(
-            f"{path} cannot be read as a workbook: {error}.", "Save it again as xlsx or CSV."
-        ) from None
-
-
-def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        padded = re.fullmatch("0+", cell.number_format or "")
-        return str(int(value)).zfill(len(padded[0]) if padded else 0)
-    return "" if value is None else str(value).strip().removesuffix(" 00:00:00")

@@ -2,14 +2,17 @@
 
 import unicodedata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from voxgauge.errors import InputError
+
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
 
 MAX_BYTES = 1 << 30
 
 
-def read_text(path: str | Path) -> str:
-    """Read UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+def _decoded(path: str | Path) -> "UnicodeDammit":
     from bs4 import UnicodeDammit
 
     try:
@@ -18,7 +21,17 @@ def read_text(path: str | Path) -> str:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.", "Check its name and permissions.") from None
-    text = (UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if data else ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+
+
+def is_unicode(path: str | Path) -> bool:
+    """No other file says which letters its bytes stand for."""
+    return (_decoded(path).original_encoding or "utf").startswith("utf")
+
+
+def read_text(path: str | Path) -> str:
+    """Read UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+    text = (decoded.unicode_markup or "") if (decoded := _decoded(path)).markup else ""
     if "\0" in text:
         raise InputError(f"{path} is not plain text.", "Save it as UTF-8 text.")
     # Files that were joined end to end keep their byte-order marks.

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Container, Iterator
 
 from voxgauge.corpus.lexicon import word_key
+from voxgauge.corpus.records import Utterance
 from voxgauge.errors import InputError, UsageError
 
 _ANNOTATION = re.compile(r"\[[^\[\]]*\]|<[^<>\s]*>")
@@ -16,6 +17,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _ENGLISH_SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "=": "equals", "@": "at", "°": "degrees"}
 _ENGLISH_MONEY = {"$": ("dollar", "cent"), "£": ("pound", "penny"), "€": ("euro", "cent")}
 _MAX_DIGITS = 15
+_WESTERN = ("ca", "da", "de", "dk", "en", "es", "fi", "fr", "id", "is", "it", "nl", "no", "pt", "sv")
 
 
 def check_language(language: str) -> None:
@@ -24,6 +26,13 @@ def check_language(language: str) -> None:
     if language not in CONVERTER_CLASSES:
         advice = f"Leave --language out and write numbers as words, or choose from: {' '.join(CONVERTER_CLASSES)}."
         raise UsageError(f"there are no number rules for the language '{language}'.", advice)
+
+
+def check_letters(utterance: Utterance, language: str | None) -> None:
+    """Refuse a transcript that was read as Windows-1252, unless that is how its language is saved."""
+    if utterance.read_as_western and (language or "").partition("_")[0] not in _WESTERN:
+        cause = f"its transcript is not saved as UTF-8, so its accents may be misread: '{utterance.text!s:.60}'."
+        raise InputError(cause, "Save the file as UTF-8; Excel calls that CSV UTF-8.")
 
 
 def split_words(text: str, known: Container[str], language: str | None) -> list[str]:

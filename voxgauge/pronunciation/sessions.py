@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-from voxgauge.corpus.folder import list_some, loosely
+from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.records import Corpus, Utterance
+from voxgauge.corpus.spellings import Spellings, spelling_key
 from voxgauge.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -16,25 +17,6 @@ log = logging.getLogger(__name__)
 _NUMBER = re.compile(r"(\d+)")
 _YEAR_FIRST = re.compile(r"\D*\d{4}\D\d\d?\D\d\d?\b.*")
 _YEAR_LAST = re.compile(r"\D*(\d\d?)\D(\d\d?)\D(\d{4})\D*")
-
-
-def _key(name: str) -> str:
-    return " ".join(loosely(name).split())
-
-
-class Spellings:
-    """Gives speakers, and sessions, that differ only in letter case or spacing the spelling that came first."""
-
-    def __init__(self) -> None:
-        self._speakers, self._sessions = dict[str, str](), dict[str, str]()
-
-    def __call__(self, utterance: Utterance) -> Utterance:
-        speaker, session = utterance.speaker, utterance.session
-        return replace(
-            utterance,
-            speaker=speaker and self._speakers.setdefault(_key(speaker), speaker),
-            session=session and self._sessions.setdefault(_key(session), session),
-        )
 
 
 def said_by(speaker: str, inputs: Iterable[Sequence[Utterance]]) -> list[Utterance | None]:
@@ -48,7 +30,7 @@ def said_by(speaker: str, inputs: Iterable[Sequence[Utterance]]) -> list[Utteran
         for names_any in [any(utterance.speaker for utterance in own)]
         for utterance in own
     ]
-    chosen = [u if u.speaker and _key(u.speaker) == _key(speaker) else None for u in named]
+    chosen = [u if u.speaker and spelling_key(u.speaker) == spelling_key(speaker) else None for u in named]
     if named and not any(chosen):
         known = sorted({u.speaker for u in map(Spellings(), named) if u.speaker})
         raise UsageError(f"there is no speaker called {speaker}.", f"Choose one of: {list_some(known)}.")
@@ -64,7 +46,10 @@ def of_speaker(corpus: Corpus, speaker: str) -> Corpus:
 
 def by_name(text: str | None) -> list[tuple[int, str]]:
     """A key under which week2 comes before week10."""
-    return [(int(part[:99]), "") if part.isdecimal() else (-1, part) for part in _NUMBER.split(_key(text or ""))]
+    return [
+        (int(part[:99]), "") if part.isdecimal() else (-1, part)
+        for part in _NUMBER.split(spelling_key(text or ""))
+    ]
 
 
 def _by_date(names: list[str]) -> list[str] | None:
@@ -80,7 +65,7 @@ def _by_date(names: list[str]) -> list[str] | None:
 def _in_order(utterances: Sequence[Utterance]) -> tuple[list[str], bool]:
     """Also return whether the order rests on nothing but the alphabet."""
     names = list(dict.fromkeys(utterance.session for utterance in utterances if utterance.session))
-    shapes = {_NUMBER.sub("0", _key(name)) for name in names}
+    shapes = {_NUMBER.sub("0", spelling_key(name)) for name in names}
     if (len(shapes) == 1 and min(shapes).count("0") == 1) or all(map(_YEAR_FIRST.fullmatch, names)):
         return sorted(names, key=by_name), False
     if dated := _by_date(names):

@@ -22,7 +22,16 @@ from voxgauge.corpus.records import Corpus, Failure, Interval, Shard
 from voxgauge.corpus.textgrid import format_textgrid
 from voxgauge.errors import UsageError
 from voxgauge.reports.receipts import check_own, named_for, write_receipt
-from voxgauge.reports.table_writers import TABLE_FORMATS, AddRows, Rows, aligned, delimited
+from voxgauge.reports.table_writers import (
+    TABLE_FORMATS,
+    TEXT_FORMATS,
+    WORKBOOK,
+    AddRows,
+    Rows,
+    aligned,
+    delimited,
+    workbook,
+)
 from voxgauge.results import Result
 
 log = logging.getLogger(__name__)
@@ -60,10 +69,13 @@ def _table(path: Path | None, columns: Sequence[str], overwrite: bool) -> Iterat
     if path is None:
         with (aligned if sys.stdout.isatty() else delimited)(sys.stdout, columns) as add:
             yield add
+    elif path.suffix.lower() == WORKBOOK:
+        with new_file(path, overwrite=overwrite) as draft, workbook(draft, columns) as add:
+            yield add
     else:
         with (
             text_file(path, overwrite=overwrite) as stream,
-            TABLE_FORMATS[path.suffix.lower()](stream, columns) as add,
+            TEXT_FORMATS[path.suffix.lower()](stream, columns) as add,
         ):
             yield add
 
@@ -133,7 +145,7 @@ def _textgrid_paths(target: str | Path, corpus: Corpus) -> dict[str, Path] | Non
             raise UsageError("two recordings' names would give the same TextGrid.", "Rename one of them.")
         return paths
     if path.suffix.lower() not in (*TABLE_FORMATS, ".ctm", ".html"):
-        advice = "End it in .tsv, .csv, .json, .md, .ctm or .html, or in / for a folder of TextGrids."
+        advice = "End it in .tsv, .csv, .xlsx, .json, .md, .ctm or .html, or in / for a folder of TextGrids."
         raise UsageError(f"the kind of output is not clear from the name {path}.", advice)
     return None
 

@@ -1,13 +1,15 @@
-"""Rows to a text stream, in each table format. A value that does not exist is an empty cell, or JSON's null."""
+"""Rows in each table format. A value that does not exist is an empty cell, or JSON's null."""
 
 import csv
 import functools
+import itertools
 import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import TextIO
+from pathlib import Path
+from typing import Any, TextIO
 
 from voxgauge.corpus.tables import guard_formula
 from voxgauge.results import Cell
@@ -15,6 +17,9 @@ from voxgauge.results import Cell
 Rows = Iterable[Sequence[Cell]]
 AddRows = Callable[[Rows], None]
 
+WORKBOOK = ".xlsx"
+_SHEET_ROWS = 1 << 20
+_NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\|*`]|(?<=\])\(")
 
 
@@ -75,9 +80,43 @@ def aligned(stream: TextIO, columns: Sequence[str], *, markdown: bool = False) -
         stream.write(f"| {' | '.join(padded)} |\n" if markdown else "  ".join(padded).rstrip() + "\n")
 
 
-TABLE_FORMATS: dict[str, Callable[[TextIO, Sequence[str]], AbstractContextManager[AddRows]]] = {
+@contextmanager
+def workbook(path: Path, columns: Sequence[str]) -> Iterator[AddRows]:
+    """Text stays text. Rows that a sheet cannot hold go on to the next, under the same header."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book, counter = Workbook(write_only=True), itertools.count()
+
+    def typed(value: Cell) -> Any:
+        if not isinstance(value, str):
+            return value
+        cell = WriteOnlyCell(book.worksheets[-1], _NOT_XML.sub(" ", value))
+        cell.data_type = "s"
+        return cell
+
+    def start_sheet() -> None:
+        book.create_sheet().append(list(map(typed, columns)))
+
+    def add(rows: Rows) -> None:
+        for row in rows:
+            if (written := next(counter)) and written % (_SHEET_ROWS - 1) == 0:
+                start_sheet()
+            book.worksheets[-1].append(list(map(typed, row)))
+
+    start_sheet()
+    try:
+        yield add
+    finally:
+        for sheet in book.worksheets:
+            sheet.close()
+    book.save(path)
+
+
+TEXT_FORMATS: dict[str, Callable[[TextIO, Sequence[str]], AbstractContextManager[AddRows]]] = {
     ".tsv": delimited,
     ".csv": functools.partial(delimited, separator=","),
     ".json": json_records,
     ".md": functools.partial(aligned, markdown=True),
 }
+TABLE_FORMATS = (*TEXT_FORMATS, WORKBOOK)
