@@ -57,6 +57,8 @@ def measure(
         wavrx = load_wavrx(model, encoder=encoder, layers=layers or ())
     elif model or encoder or layers:
         raise UsageError("--model, --encoder and --layer are for the set wavrx.", "Add --set wavrx.")
+    if filterbank and not {"mfcc", "cough"} & {*set_names(sets)}:
+        raise UsageError("--filterbank is for the sets mfcc and cough.", "Add --set mfcc, or leave it out.")
     columns = columns_of(sets_named(sets, {"wavrx": wavrx}))
     if (intervals and not phase_tier) or (phase_tier and "cough_count" not in columns):
         raise UsageError("marks of phases need --set cough and --phase-tier.", "Add what is missing.")

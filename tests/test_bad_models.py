@@ -2,13 +2,15 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import h5py
 import numpy as np
 import pytest
-from support import DEMO
+from support import DEMO, ROOT
 
 import voxgauge
+from voxgauge.acoustic.sgmm import SubspaceMixtures
 from voxgauge.cough.detector import load_cough_model
 from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive, Stored, write_archive
@@ -23,8 +25,21 @@ LOADERS = {
     "coughs": load_cough_model,
     "words": voxgauge.load_word_model,
     "filterbank": voxgauge.load_filterbank,
+    "screening": voxgauge.load_screening_model,
+    "sgmm": voxgauge.load_model,
+    "english-neural": voxgauge.load_model,
 }
 GONE = object()
+LAYERS = {"kind": "layers", "name": "encoder", "layers": [1], "fingerprint": "0", "width": 8}
+NETWORK = {"kind": "mtr-crnn", "front_end": {"kind": "tensorgram"}, "classes": 2, "span": 20, "patches": [[0, 0]]}
+
+
+def with_subspaces(model):
+    front_end, topology = model.bands[0].emissions.front_end, model.bands[0].emissions.topology
+    size, states = front_end.dimension, topology.all_states
+    arrays = np.ones((2 * size + 1, 1)), np.ones((1, size, 2)), np.ones((1, 2)), np.eye(size)[None]
+    sgmm = SubspaceMixtures(front_end, topology, *arrays, np.ones((len(states), 2)), states, np.ones(len(states)))
+    return replace(model, bands=(replace(model.bands[0], emissions=sgmm),))
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +57,12 @@ def models(tmp_path_factory):
     write_model(
         folder / "filterbank", "filterbank", 1, {"front_end": describe(LearnedCepstra(taps=(1.0,) * 64))}, {}
     )
-    for name, load in LOADERS.items():
+    voxgauge.save_model(with_subspaces(voxgauge.load_model("english-gmm")), folder / "sgmm")
+    shutil.copytree(ROOT / "tests/screening1", folder / "screening")
+    for name, load in list(LOADERS.items())[:-1]:
         load(folder / name)
+    # Whole, this one would open its encoder.
+    shutil.copytree(BUNDLED / "english-neural", folder / "english-neural")
     return folder
 
 
@@ -85,6 +104,34 @@ def edited(models, tmp_path, name, path, value):
         ("words", "method.hmm_weight", 1),
         ("words", "words", ["a", "b"]),
         ("words", "calibration.threshold", None),
+        ("screening", "classes", [1, 2]),
+        ("screening", "classes.0", ""),
+        ("screening", "classes.0", "hoarse"),
+        ("screening", "shares", [5, 5]),
+        ("screening", "shares.0", float("inf")),
+        ("screening", "sets.own.0", ["measure_a"]),
+        ("screening", "finding", None),
+        ("screening", "layers", {"kind": "tensorgram"}),
+        ("screening", "layers", LAYERS | {"layers": []}),
+        ("screening", "layers", LAYERS | {"width": -1}),
+        ("screening", "network", NETWORK | {"classes": 10**9}),
+        ("screening", "network", NETWORK | {"patches": [[-1, 0]]}),
+        ("screening", "network", NETWORK | {"span": 8.5}),
+        ("screening", "network", NETWORK | {"front_end": LAYERS | {"name": 5}}),
+        ("sgmm", "bands.0.emissions", "gmm"),
+        (
+            "sgmm",
+            "bands.0.front_end",
+            {"kind": "imported", "dimension": 5, "frame_shift": 0.01, "max_frequency": 0},
+        ),
+        ("sgmm", "phones.39", GONE),
+        ("english-neural", "bands.0.emissions", "sgmm"),
+        ("english-neural", "bands.0.front_end.name", None),
+        ("english-neural", "bands.0.front_end.layers", []),
+        ("english-neural", "bands.0.front_end.layers.0", -1),
+        ("english-neural", "bands.0.front_end.mfcc.cepstra", 5),
+        ("english-neural", "bands.0.grades", GONE),
+        ("english-neural", "bands.0.grades.0", GONE),
         ("filterbank", "front_end.taps.0", GONE),
         ("filterbank", "front_end.frame_length", 0.001),
     ],
@@ -103,6 +150,12 @@ def test_a_newer_model_and_one_cut_short_are_refused(models, tmp_path, name):
         (folder / file).write_bytes((folder / file).read_bytes()[:-9])
         with pytest.raises(UsageError, match="is damaged"):
             LOADERS[name](folder)
+
+
+def test_a_model_that_cannot_be_adapted_is_refused_before_any_audio_is_read(models, tmp_path):
+    (tmp_path / "a.wav").touch()  # had it been read, there would be "no correct speech"
+    with pytest.raises(UsageError, match="Gaussian mixtures"):
+        voxgauge.adapt_model(voxgauge.load_corpus(tmp_path), voxgauge.load_model(models / "sgmm"))
 
 
 @pytest.fixture

@@ -92,3 +92,8 @@ def test_a_language_model_learns_the_words_in_file_names(command, tmp_path):
     record(tmp_path / "in/red_rabbit.wav", text=None)
     assert command("train", "ngram", "in", "--pattern", "{text}", "--out", "lm.arpa").status == 0
     assert "red rabbit" in (tmp_path / "lm.arpa").read_text()
+
+
+def test_a_filterbank_with_no_set_to_act_on_is_refused(command):
+    finished = command("measure", DEMO, "--set", "voice", "--filterbank", DEMO)
+    assert finished.status == 2 and "mfcc and cough" in finished.err

@@ -33,6 +33,10 @@ def _are_names(value: Any) -> bool:
     return isinstance(value, list) and all(map(_is_text, value)) and len(set(value)) == len(value)
 
 
+def _are_layers(value: Any) -> bool:
+    return isinstance(value, list) and 0 < len(value) <= 1000 and all(map(_whole(0, 1000), value))
+
+
 _SETTINGS: Rule = {}
 _MFCC: dict[str, Rule] = {
     "sample_rate": _whole(2000, 192_000),
@@ -53,7 +57,7 @@ _FRONT_ENDS: dict[str, Rule] = {
     "mfcc": _MFCC,
     "learned": _MFCC | {"taps": [_number()], "frame_shift": _number(0.01, 0.01), "frame_length": _number(0.01, 1)},
     "imported": {"dimension": _whole(1, 1 << 20), "frame_shift": _number(1e-6), "max_frequency": _number()},
-    "encoded": {"name": _is_text, "layers": [_whole(0, 1000)], "fingerprint": _is_text, "mfcc": _MFCC},
+    "encoded": {"name": _is_text, "layers": _are_layers, "fingerprint": _is_text, "mfcc": _MFCC},
 }
 
 
@@ -62,13 +66,56 @@ def _is_front_end(value: Any) -> bool:
         return False
     _check(value, _FRONT_ENDS[value["kind"]], "front_end")
     mfcc = value.get("mfcc", value)
-    return len(mfcc.get("prior_mean", ())) == len(mfcc.get("prior_variance", ()))
+    priors = {len(mfcc.get(name, ())) for name in ("prior_mean", "prior_variance")}
+    return priors in ({0}, {mfcc.get("cepstra")})
 
 
 def _is_filterbank(value: Any) -> bool:
     return value is None or (_is_front_end(value) and value["kind"] in ("mfcc", "learned"))
 
 
+def _none_or(rule: Rule, name: str) -> Callable[[Any], bool]:
+    def holds(value: Any) -> bool:
+        if value is not None:
+            _check(value, rule, name)
+        return True
+
+    return holds
+
+
+def _are_shares(value: Any) -> bool:
+    return isinstance(value, list) and all(map(_number(1e-12, 1), value)) and abs(sum(value) - 1) < 1e-3
+
+
+def _are_sets(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and all(map(_are_names, value.values()))
+
+
+def _is_heard(value: Any) -> bool:
+    if value != {"kind": "tensorgram"}:
+        _check(value, _LAYERS, "front_end")
+    return True
+
+
+def _is_patch(value: Any) -> bool:
+    """Its first band and rate, of the tensorgram's 23 and 8."""
+    return _numbers(2)(value) and _whole(0, 22)(value[0]) and _whole(0, 7)(value[1])
+
+
+_LAYERS: Rule = {
+    "kind": ["layers"].__contains__,
+    "name": _is_text,
+    "layers": _are_layers,
+    "fingerprint": _is_text,
+    "width": _whole(1, 1 << 14),
+}
+_NETWORK: Rule = {
+    "kind": _is_text,
+    "front_end": _is_heard,
+    "classes": _whole(2, 1000),
+    "span": _whole(8, 1000),
+    "patches": [_is_patch],
+}
 _CONTOUR_HMMS: Rule = {
     "labels": _are_names,
     "contours": {"energy_frames": _whole(1, 1000), "delta_reach": _whole(1, 1000)},
@@ -106,7 +153,15 @@ _KINDS: dict[str, Rule] = {
         "filterbank": _is_filterbank,
     },
     "filterbank": {"front_end": _is_front_end},
-    "screening": {"filterbank?": _is_filterbank},
+    "screening": {
+        "classes": lambda value: _are_names(value) and all(value),
+        "shares": _are_shares,
+        "finding": _is_text,
+        "sets": _are_sets,
+        "filterbank": _is_filterbank,
+        "layers?": _none_or(_LAYERS, "layers"),
+        "network?": _none_or(_NETWORK, "network"),
+    },
 }
 
 

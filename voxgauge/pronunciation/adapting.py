@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast, get_args
 
+from voxgauge.acoustic.gmm import GaussianMixtures
+from voxgauge.acoustic.neural import NeuralEmissions
 from voxgauge.corpus.audio import read_audio
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.ratings import Place
@@ -45,8 +47,9 @@ def adapt_model(
     """
     if method not in get_args(Method):
         raise UsageError(f"'{method}' is not a method.", f"Choose from: {', '.join(get_args(Method))}.")
-    if method in ("fmllr", "vtln"):
-        mixtures_of(model.bands[0])
+    kinds = GaussianMixtures if method in ("fmllr", "vtln") else GaussianMixtures | NeuralEmissions
+    if not any(isinstance(band.emissions, kinds) for band in model.bands):
+        mixtures_of(model.bands[0])  # refuses it
     if correct is not None and not {name for name, _, _ in correct} & {u.name for u in corpus.utterances}:
         raise UsageError("the table names no utterance of this input.", "Give the INPUT that pv-score was given.")
     corpus, usable = corpus.at_most(MAX_UTTERANCES), correct or {}
