@@ -1,5 +1,7 @@
 """`voxgauge recipe`."""
 
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -44,13 +46,17 @@ def new(
     parts = {part: _installed(part) for part in ("local", "steps", "utils")} | {
         f"recipes/{name}": _recipes()[name]
     }
+    script = (_recipes()[name] / "run.sh").read_text(encoding="utf-8")
+    blocks = (path.read_text(encoding="utf-8") for path in parts["steps"].glob("*.sh") if path.name in script)
+    words = set(re.findall(r"\w+", " ".join([script, *blocks])))
+    unused = [path.name for path in parts["local"].glob("*.py") if path.stem not in words]
     with new_folder(folder) as draft:
         for target, source in parts.items():
-            ignored = shutil.ignore_patterns("__*", "work")
+            ignored = shutil.ignore_patterns("__*", "work", *unused)
             shutil.copytree(source, draft / target, ignore=ignored, copy_function=shutil.copyfile)
         for path in draft.rglob("*"):  # the installed copies may be read-only
             path.chmod(0o755 if path.is_dir() or path.suffix == ".sh" else 0o644)
-    print(f"Run it with: {folder / 'recipes' / name / 'run.sh'} --help")
+    print(f"Run it with: {shlex.quote(str(folder / 'recipes' / name / 'run.sh'))} --help")
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -67,6 +73,21 @@ def lock(work: Path, descriptor: int) -> None:
     if not ownership.lock(descriptor, wait=False):
         raise UsageError(f"another run is at work in {work}.", "Wait for it to end, or choose another --work.")
     ownership.remove_drafts(work)
+
+
+@app.command(hidden=True)
+def failures(work: Path) -> None:
+    """Say in Markdown how many inputs the recipe's commands have listed as failed."""
+    from voxgauge.corpus.tables import read_table
+
+    failed = {}
+    for path in sorted(work.rglob("*.failed.tsv")):
+        table = read_table(path, {"utt": ()}, required=["utt"])
+        failed[path.relative_to(work)] = [table.text(row, "utt") for row in table.rows]
+    count = len({name for names in failed.values() for name in names})
+    print(f"{count} failed in one step or more. The causes are in:\n" if count else "None.")
+    for path, names in failed.items():
+        print(f"- `{path}`: {len(names)}")
 
 
 @app.command(hidden=True, context_settings={"ignore_unknown_options": True})

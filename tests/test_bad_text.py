@@ -97,7 +97,7 @@ def test_a_recipe_takes_any_name_for_its_folder(tmp_path, work):
     )
     call = ["bash", "run.sh", "--work", work]
     subprocess.run(call, cwd=tmp_path, check=True, stdin=subprocess.DEVNULL, capture_output=True)
-    assert (tmp_path / work / "results.md").read_text().endswith("a\n1\n1\n") and not (tmp_path / "ran").exists()
+    assert "\n\na\n1\n1\n\n" in (tmp_path / work / "results.md").read_text() and not (tmp_path / "ran").exists()
 
 
 def test_a_slurm_script_holds_its_folder_as_one_word(tmp_path, monkeypatch):

@@ -142,3 +142,23 @@ def test_the_chronset_program_tunes_and_marks_without_a_heavy_library():
     assert not any(
         f" {name}\n" in done.stderr for name in ("sklearn", "matplotlib", "scipy.signal", "av", "jinja2")
     )
+
+
+def test_a_recipes_copy_has_its_own_scripts_and_a_command_to_paste(command, tmp_path):
+    assert "'my copy/recipes/english/run.sh' --help" in command("recipe", "new", "english", "my copy").out
+    scripts = {path.stem for path in (tmp_path / "my copy/local").iterdir()}
+    assert {"librispeech", "an4", "speechocean762"} <= scripts and "nemo" not in scripts
+
+
+def test_a_late_stage_in_a_new_folder_advises_the_earlier_ones(tmp_path):
+    done = run(ROOT / "recipes/tiny/run.sh", "--stage", 3, "--language", "pl", cwd=tmp_path)
+    assert done.returncode == 2 and "stage 0 has not run" in done.stderr
+
+
+def test_a_recipes_results_count_each_failed_input_once(tmp_path):
+    (exp := tmp_path / "work/tiny/exp").mkdir(parents=True)
+    (exp / "bigram.md").touch()
+    (exp / "a.failed.tsv").write_text('utt\tcause\nana\t"two\nlines"\nli\tx\n')
+    (exp / "b.failed.tsv").write_text("utt\tcause\nli\tx\n")
+    assert run(ROOT / "recipes/tiny/run.sh", "--stage", 4, cwd=tmp_path).returncode == 0
+    assert "\n2 failed in one step or more" in (exp.parent / "results.md").read_text()

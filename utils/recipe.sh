@@ -19,7 +19,14 @@ fail() {
   exit 2
 }
 
-usage() { sed -n '2,/^# shellcheck/{/^# shellcheck/!s/^# \{0,1\}//p;}' "$0"; }
+usage() {
+  sed -n '2,/^# shellcheck/{/^# shellcheck/!s/^# \{0,1\}//p;}' "$0"
+  echo "With --cmd slurm, --slurm-config FILE gives the queue's settings."
+}
+
+advise_earlier_stages() {
+  (($? == 0)) || printf '%s: stage 0 has not run in %s.\n  Leave out --stage, or give the --work of that run.\n' "$0" "$work" >&2
+}
 
 parse_options() {
   local name
@@ -46,6 +53,7 @@ parse_options() {
   [[ $cmd == local ]] || command -v sbatch >/dev/null || fail "sbatch is not on the PATH." "Use --cmd local."
   command -v voxgauge >/dev/null || fail "voxgauge is not on the PATH." "Install it, or run make in the checkout."
   mkdir -p "$work"
+  ((stage == 0)) || grep -qs '] Stage 0:' "$work/stages.log" || trap advise_earlier_stages EXIT
   export VOXGAUGE_SLURM_FOLDER=$work/slurm VOXGAUGE_SLURM=${slurm_config:-${VOXGAUGE_SLURM:-}}
   exec 9>>"$work/.lock"
   voxgauge recipe lock "$work" 9 || exit 2
@@ -87,6 +95,8 @@ write_results() {
       cat "$2"
       shift 2
     done
+    printf '\n## Failed inputs\n\n'
+    voxgauge recipe failures "$work"
   } >"$work/.results.part"
   mv "$work/.results.part" "$work/results.md"
   cat "$work/results.md"
