@@ -143,3 +143,15 @@ def test_mcadams_raises_a_resonances_angle_to_the_power(alpha):
     assert len(changed) == len(samples) and hertz[powers.argmax()] == pytest.approx(
         angle**alpha * 8000 / np.pi, rel=0.05
     )
+
+
+@given(st.integers(0, 10_000), st.integers(1, 24), st.sampled_from([0, 1e-7, 1e-3, 1]))
+def test_poles_are_numpys_roots_of_tones_noise_and_silence(seed, order, noise):
+    random = np.random.default_rng(seed)
+    tones = np.sin(np.outer(random.uniform(0, np.pi, seed % 4), np.arange(320))).sum(axis=0)
+    polynomial = burg((tones + noise * random.standard_normal(320))[None], order)
+    found = poles(polynomial)[0]
+    assert np.array_equal(np.sort(found), np.sort(found.conj()))
+    assert np.poly(found).real == pytest.approx(polynomial[0], abs=1e-7 * np.abs(polynomial).max())
+    if noise >= 1e-3:
+        assert np.abs(found[:, None] - np.roots(polynomial[0])).min(axis=0).max() < 1e-6

@@ -14,10 +14,8 @@ def burg(frames: np.ndarray, order: int) -> Doubles:
 
 
 def poles(polynomials: Doubles) -> np.ndarray:
-    order = polynomials.shape[1] - 1
-    companions = np.tile(np.eye(order, k=-1), (len(polynomials), 1, 1))
-    companions[:, 0] = -polynomials[:, 1:]
-    return np.linalg.eigvals(companions).astype(np.complex128)
+    """Each row's roots, in no order. A root is exactly real, or lies beside its exact conjugate."""
+    return _roots(np.ascontiguousarray(polynomials, np.float64))
 
 
 def residuals(frames: np.ndarray, polynomials: Doubles) -> Doubles:
@@ -49,3 +47,51 @@ def _burg(frames: Doubles, order: int) -> Doubles:
             for k in range(1, m + 1):
                 a[k] += reflection * before[m - k]
     return polynomials
+
+
+@kernel
+def _laguerre(a: Doubles, degree: int) -> complex:
+    """One root. From 0 it is nearly the smallest, which keeps the division by it stable."""
+    z = 0j
+    for step in range(1, 200):
+        value, slope, bend, noise, size = complex(a[0]), 0j, 0j, abs(a[0]), np.sqrt(z.real**2 + z.imag**2)
+        for k in range(1, degree + 1):
+            bend, slope, value = bend * z + slope, slope * z + value, value * z + a[k]
+            noise = noise * size + abs(value.real) + abs(value.imag)
+        if abs(value.real) + abs(value.imag) <= 4e-16 * noise:
+            break
+        g = slope / value
+        spread = np.sqrt((degree - 1) * ((degree - 1) * g * g - 2 * degree * bend / value))
+        larger = g + spread if (g * spread.conjugate()).real > 0 else g - spread
+        move = degree / larger if larger != 0 else complex(1e3)
+        # A flat middle would throw it far past the poles, which are near the unit circle; and it can cycle.
+        move /= max(1.0, np.sqrt(move.real**2 + move.imag**2))
+        z -= move if step % 10 else move * np.exp(1j * step) / 2
+    return z
+
+
+@kernel
+def _roots(polynomials: Doubles) -> np.ndarray:
+    """Find and divide out a root or pair at a time. The companion matrix's eigenvalues take far longer."""
+    roots, a = (
+        np.empty((len(polynomials), polynomials.shape[1] - 1), np.complex128),
+        np.empty(polynomials.shape[1]),
+    )
+    for row in range(len(polynomials)):
+        degree = roots.shape[1]
+        for k in range(degree + 1):
+            a[k] = polynomials[row, k]
+        while degree:
+            z = _laguerre(a, degree)
+            if degree == 1 or abs(z.imag) <= 1e-9 * abs(z.real):
+                roots[row, degree - 1] = z.real
+                for k in range(1, degree):
+                    a[k] += z.real * a[k - 1]
+                degree -= 1
+            else:
+                roots[row, degree - 1], roots[row, degree - 2] = z, z.conjugate()
+                a[1] += 2 * z.real * a[0]
+                for k in range(2, degree - 1):
+                    a[k] += 2 * z.real * a[k - 1] - (z.real**2 + z.imag**2) * a[k - 2]
+                degree -= 2
+    return roots
