@@ -10,6 +10,11 @@ Longs = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 
+def plain(array: np.ndarray, kind: type) -> np.ndarray:
+    """The array, or a copy, in the one form that a kernel is compiled for. `np.require` takes far longer."""
+    return array if array.dtype == kind and array.flags.carray else np.array(array, kind, order="C")
+
+
 def logistic(logits: np.ndarray) -> np.ndarray:
     """Turn log odds into probabilities. Unlike an exponential, tanh cannot overflow."""
     return 0.5 + 0.5 * np.tanh(0.5 * logits)

@@ -12,7 +12,7 @@ import numpy as np
 
 from voxgauge.acoustic.emissions import Topology
 from voxgauge.acoustic.projection import Projection, projected
-from voxgauge.arrays import Doubles, Floats, Ints, Longs
+from voxgauge.arrays import Doubles, Floats, Ints, Longs, plain
 from voxgauge.features.frontend import FrontEnd
 from voxgauge.kernels.cache import kernel
 from voxgauge.kernels.lanes import LANES, exp, load, log, maximum, scratch, splat, store
@@ -67,7 +67,7 @@ class GaussianMixtures:
     def _checked(self, frames: Floats, states: Ints) -> tuple[Floats, Ints]:
         if frames.shape[1:] != self.means.shape[2:] or not _all_below(states, len(self.means)):
             raise ValueError("the frames or the states do not belong to this model")
-        return np.require(frames, np.float32, ["C", "W"]), np.require(states, np.int32, ["C", "W"])
+        return plain(frames, np.float32), plain(states, np.int32)
 
     def log_likelihoods(self, frames: Floats, states: Ints) -> Floats:
         features = projected(frames, self.projection)

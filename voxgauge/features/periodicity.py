@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.arrays import Doubles, Floats
+from voxgauge.arrays import Doubles, Floats, plain
 from voxgauge.features.spectra import Filterbank
 from voxgauge.kernels.cache import kernel
 from voxgauge.kernels.lanes import LANES, load, scratch, splat, store
@@ -75,7 +75,7 @@ def pitch_candidates(samples: Floats) -> tuple[Candidates, Floats]:
 def _in_one_piece(samples: Floats) -> tuple[Floats, ...]:
     sections, spectra, combs = _plan()
     count = (len(samples) + HOP // 2) // HOP
-    signal = _filtered(np.require(samples, np.float32, ["C", "W"]), sections, count * HOP)
+    signal = _filtered(plain(samples, np.float32), sections, count * HOP)
     roots = np.sqrt(np.sqrt(spectra(signal[_MARGIN:-_MARGIN:2]).T, order="C"))
     frequencies, correlations, saliences, powers = _candidates(signal, roots, combs)
     return frequencies, correlations, saliences, powers.T

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voxgauge.arrays import Floats, Ints
+from voxgauge.arrays import Floats, Ints, plain
 from voxgauge.kernels.cache import inlined, kernel
 from voxgauge.kernels.lanes import LANES, load, scratch, splat, store, transpose
 
@@ -33,7 +33,7 @@ class Filterbank:
         """Return (bands, frames) powers. The signal is mirrored at its ends."""
         count = (len(samples) + self._hop // 2) // self._hop
         settings = self._window, self._hop, self._preemphasis, self._twiddles, self._reversed
-        samples = np.require(samples, np.float32, ["C", "W"])
+        samples = plain(samples, np.float32)
         return _band_powers(samples, count, *settings, self._weights, self._spans)[:, :count]
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgauge.arrays import Bools, Floats, Ints
+from voxgauge.arrays import Bools, Floats, Ints, plain
 from voxgauge.kernels.cache import kernel
 from voxgauge.search.graph import Graph
 
@@ -39,7 +39,7 @@ def viterbi(graph: Graph, log_likelihoods: Floats, *, band: int | None = None) -
     if len(log_likelihoods) == 0:
         return None
     width = min(band or len(graph.columns), len(graph.columns))
-    nodes, moved, total = _viterbi(np.require(log_likelihoods, np.float32, ["C", "W"]), *graph[1:-1], width)
+    nodes, moved, total = _viterbi(plain(log_likelihoods, np.float32), *graph[1:-1], width)
     return Path(nodes, moved, total, graph.slots.take(nodes)) if total > -np.inf else None
 
 

@@ -1,7 +1,8 @@
 """Whole-word HMMs: a left-to-right chain of Gaussian mixtures for each word, trained by Viterbi."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -39,17 +40,22 @@ class Chains:
         topology = self.mixtures.topology
         return [compile_grammar(one_unit(word), topology) for word in range(len(topology.states))]
 
-    def paths(self, frames: Floats, words: range) -> list[Path]:
-        states = self.mixtures.topology.states[words.start : words.stop].ravel()
-        by_word = self.mixtures.log_likelihoods(frames, states).reshape(len(frames), -1, STATES).swapaxes(0, 1)
-        return [cast(Path, viterbi(self._graphs[w], own)) for w, own in zip(words, np.ascontiguousarray(by_word))]
+    def _path(self, word: int, log_likelihoods: Floats) -> Path:
+        return cast(Path, viterbi(self._graphs[word], log_likelihoods))
+
+    def aligned(self, examples: Sequence[tuple[int, Floats]]) -> Iterator[Ints]:
+        """Yield the places of each example's frames in its own word. A word's examples are heard at once."""
+        for word, group in itertools.groupby(examples, lambda example: example[0]):
+            own = [frames for _, frames in group]
+            heard = self.mixtures.log_likelihoods(np.concatenate(own), self.mixtures.topology.states[word])
+            for end, frames in zip(itertools.accumulate(map(len, own)), own):
+                yield self._path(word, heard[end - len(frames) : end]).nodes
 
     def costs(self, frames: Floats) -> Doubles:
         """Each word's negative log-likelihood, for one value of one frame."""
-        frames = _long_enough(frames)
-        return (
-            -np.array([path.log_likelihood for path in self.paths(frames, range(len(self._graphs)))]) / frames.size
-        )
+        frames, states = _long_enough(frames), self.mixtures.topology.states.ravel()
+        by_word = self.mixtures.log_likelihoods(frames, states).reshape(len(frames), -1, STATES).swapaxes(0, 1)
+        return -np.array([self._path(*pair).log_likelihood for pair in enumerate(by_word)]) / frames.size
 
 
 def _long_enough(frames: Floats) -> Floats:
@@ -69,9 +75,8 @@ def train_chains(examples: Sequence[Floats], labels: Ints, words: int) -> Chains
     sizes = np.repeat([np.clip(len(x) // _EXAMPLES_PER_GAUSSIAN, 1, _MOST_GAUSSIANS) for x in own], STATES)
     entries = np.repeat(np.bincount([word for word, _ in used], minlength=words), STATES).astype(np.float64)
     for number in range(_PASSES):
-        places = (
-            chains.paths(x, range(word, word + 1))[0].nodes if number else np.arange(len(x)) * STATES // len(x)
-            for word, x in used
+        places: Iterator[np.ndarray] = (
+            chains.aligned(used) if number else (np.arange(len(x)) * STATES // len(x) for _, x in used)
         )
         states = np.concatenate([word * STATES + place for (word, _), place in zip(used, places)], dtype=np.int32)
         statistics = Statistics(chains.mixtures.accumulate(features, states)[0], entries, 0.0)

@@ -1,5 +1,6 @@
 """Choosing a word for a recording, from its distances to the examples and from whole-word HMMs."""
 
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -63,9 +64,10 @@ class Examples:
 
 def word_distances(nearest: Floats, counts: Ints) -> Doubles:
     """The mean of each word's nearest third. Every word gets the same number, where it has that many examples."""
-    taken = np.minimum(np.clip(round(float(np.median(counts[counts > 0])) / 3), 1, NEIGHBOURS), counts)
-    capped = np.clip(nearest, 1e-4, REACH * max(nearest.min(), 1e-4)).astype(np.float64)
-    sums = np.cumsum(capped, axis=1)[np.arange(len(counts)), np.maximum(taken - 1, 0)]
+    # It is called a great many times on a few numbers, where NumPy's median and clip are slow.
+    taken = np.minimum(min(max(round(statistics.median(counts[counts > 0].tolist()) / 3), 1), NEIGHBOURS), counts)
+    capped = np.minimum(np.maximum(nearest, 1e-4), REACH * max(nearest.min(), 1e-4))
+    sums = capped.cumsum(axis=1, dtype=np.float64)[np.arange(len(counts)), np.maximum(taken - 1, 0)]
     return np.where(counts > 0, sums / np.maximum(taken, 1), np.inf)
 
 
