@@ -63,16 +63,18 @@ class Convolutions:
                 trace.append(active)
         return (active @ last[:-1] + last[-1]).reshape(*frames.shape[:-1], -1)
 
-    def gradients(self, trace: list[Floats], by_output: Floats) -> list[Floats]:
-        """Return a loss's gradient for each layer, given its gradient for the outputs."""
+    def gradients(self, trace: list[Floats], by_output: Floats, layers: int | None = None) -> list[Floats]:
+        """Return a loss's gradient for each layer, or the first so many, given its gradient for the outputs."""
+        wanted = range(len(self.layers))[:layers]
         rows = by_output.reshape(-1, by_output.shape[-1]).astype(np.float32)
         by_stream = np.zeros(trace[1].shape, np.float32)
-        found = [np.vstack([trace[-1].T @ rows, rows.sum(axis=0)])]
+        found = [np.vstack([trace[-1].T @ rows, rows.sum(axis=0)])] if len(self.layers) - 1 in wanted else []
         for index in range(len(self.dilations), -1, -1):
             shift = self.dilations[index - 1] * len(by_stream) // len(by_output) if index else 0
             rows, by_bias = _spread_taps(by_stream, rows @ self.layers[index + 1][:-1].T, trace[index + 1], shift)
-            width = self.layers[index].shape[1]
-            found.append(np.vstack([trace[index].T @ rows[:, :width], by_bias[:width]]))
+            if index in wanted:
+                width = self.layers[index].shape[1]
+                found.append(np.vstack([trace[index].T @ rows[:, :width], by_bias[:width]]))
         return found[::-1]
 
 

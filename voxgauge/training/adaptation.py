@@ -60,10 +60,8 @@ def _fine_tuned(model: NeuralEmissions, speech: Sequence[Heard], method: Method,
 
     def lessons() -> Iterator[list[Lesson]]:
         while True:
-            at = (random.integers(len(states), size=(4, 1)) + np.arange(FRAMES_PER_LESSON // 4)).ravel() % len(
-                states
-            )
-            yield [lesson_of(frames[at], states[at], model.network, trust)]
+            at = (random.integers(len(states), size=(4, 1)) + np.arange(FRAMES_PER_LESSON // 4)) % len(states)
+            yield [lesson_of(frames[half], states[half], model.network, trust) for half in at.reshape(2, -1)]
 
     steps = min(max(_EPOCHS * spoken // FRAMES_PER_LESSON, 1), _MAX_STEPS)
     layers = 1 if method == "mllr" else None

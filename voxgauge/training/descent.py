@@ -60,7 +60,7 @@ def descend(
     def learn(lesson: Lesson) -> list[Floats]:
         trace: list[Floats] = []
         by_output = lesson.gradient(network(lesson.frames, trace))
-        return network.gradients(trace, by_output)
+        return network.gradients(trace, by_output, layers)
 
     def advance(gradients: list[Floats], scale: float, size: float, unbiased: float, index: int) -> None:
         layer, gradient, mean, square = network.layers[index], gradients[index], means[index], squares[index]
@@ -84,7 +84,7 @@ def descend(
             size = rate * min(step / (_WARM_UP_SHARE * steps), 1, 1.5 * (1 - (step - 1) / steps))
             unbiased = (1 - _SQUARE_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
             move = functools.partial(advance, gradients, clipped / norm, size, unbiased)
-            list(map_pieces(move, range(len(gradients))[:layers], jobs=jobs if orthogonal else 1))
+            list(map_pieces(move, range(len(gradients)), jobs=jobs if orthogonal else 1))
             if step % _STEPS_BETWEEN_CHECKPOINTS == 0:
                 checkpoint.save(step, state | {"usual_norm": np.array(usual_norm)})
     return network
