@@ -76,10 +76,7 @@ def evaluate(
     source: Source,
     labels: Labels = None,
     out: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--out", "-o", metavar="OUT", help="A .tsv, .csv, .json, .md or .html file. May be repeated."
-        ),
+        list[str] | None, o.out_option("OUT", "A .tsv, .csv, .xlsx, .json, .md or .html file. May be repeated.")
     ] = None,
     sets: Sets = None,
     models: Models = None,

@@ -84,7 +84,8 @@ def voice(name: str) -> Any:
 
     locale, _, quality = VOICES[name].split("-")
     path = f"en/{locale}/{name}/{quality}/{VOICES[name]}.onnx"
-    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", path + suffix) for suffix in ("", ".json")))
+    model, settings = (hf_hub_download("rhasspy/piper-voices", path + suffix) for suffix in ("", ".json"))
+    return PiperVoice.load(model, settings)
 
 
 def coded(samples: np.ndarray) -> bytes:

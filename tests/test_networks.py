@@ -85,7 +85,7 @@ def examples_of(folder, frames, labels):
     write_archive(
         folder / "features.1of1.h5", LAYERS, (Stored(key, x.astype("f2"), 1) for key, x in zip(keys, frames))
     )
-    return fitting.Examples(FeatureArchive(folder), keys, np.array(labels, np.int32), np.ones(len(keys)))
+    return fitting.Examples(FeatureArchive(folder), keys, np.array(labels, np.int32))
 
 
 def test_slim_learns_from_real_speech_alone_that_style_goes_with_words(tmp_path):
@@ -177,6 +177,11 @@ def test_networks_on_an_encoder_share_the_folds_and_the_cache_and_their_model_pr
     )
     assert len(before) > 30 and all(path.stat().st_mtime_ns == time for path, time in before.items())
     assert str(tmp_path.parent) not in (tmp_path / "model/model.json").read_text()
+    damaged = next((tmp_path / "cache").rglob("*.h5"))
+    damaged.write_bytes((content := damaged.read_bytes())[:9000] + b"\x7f" * 4000 + content[13000:])
+    again = command("screen", "evaluate", table, *kinds, *options, "--predictions", "q.tsv", "--jobs", 1)
+    assert again.out == done.out and (tmp_path / "q.tsv").read_bytes() == (tmp_path / "p.tsv").read_bytes()
+    assert damaged.read_bytes()[9000:13000] == content[9000:13000]
     assert "--encoder" in command("screen", "predict", "in", "--model", "model").err
     rows = command("screen", "predict", "in", "--model", "model", "--encoder", encoder).rows
     assert [row["label"] for row in rows] == ["real", "fake"] * 8

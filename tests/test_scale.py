@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from support import DEMO, ROOT, TINY, demo_samples, read_rows, record
 
 import voxgauge
 from voxgauge.corpus.ownership import lock
+from voxgauge.jobs.local import map_pieces, stop_if_abandoned
 from voxgauge.jobs.shards import split
 from voxgauge.kernels.cache import _FilePerKey
 from voxgauge.training.checkpoint import Checkpoint
@@ -193,3 +195,21 @@ def test_kernels_for_two_kinds_of_cpu_never_share_a_file(tmp_path):
     one.save(("f", "avx2"), "narrow"), other.save(("f", "avx512"), "wide")
     assert [one.load(("f", cpu)) for cpu in ("avx2", "avx512", "neon")] == ["narrow", "wide", None]
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_long_piece_is_given_up_once_its_result_is_no_longer_wanted():
+    started, ends = threading.Event(), []
+
+    def piece(number):
+        try:
+            if number:
+                started.set()
+            while number or not started.is_set():
+                stop_if_abandoned()
+        finally:
+            ends.append(number)
+
+    results = map_pieces(piece, [0, 1], jobs=2)
+    next(results)
+    results.close()
+    assert ends == [0, 1]

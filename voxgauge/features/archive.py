@@ -28,7 +28,7 @@ from voxgauge.features.layers import Layers
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 3
-_ROWS_PER_CHUNK = 1024
+_ROWS_PER_CHUNK, _VALUES_AT_ONCE = 1024, 1 << 22
 _REMAKE = "Make them again with 'voxgauge features compute'."
 
 
@@ -79,7 +79,7 @@ def write_archive(path: Path, front_end: FrontEnd, entries: Iterable[Stored], *,
             rows += len(entry.frames)
             waiting.append(np.ascontiguousarray(entry.frames, kind))
             checksums[entry.name] = zlib.crc32(waiting[-1].data)
-            if len(waiting) == 32:
+            if sum(x.size for x in waiting) >= _VALUES_AT_ONCE or len(waiting) == 32:
                 flush()
         flush()
         file["index"] = np.frombuffer(json.dumps(index).encode(), np.uint8)

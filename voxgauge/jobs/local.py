@@ -4,9 +4,10 @@ Pieces do not depend on the number of jobs, and results come back in order, so a
 same bits. Workers are threads: kernels release the GIL, and share the model and the features.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
@@ -23,6 +24,13 @@ CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 """Where heavy work goes, if not here. A number of jobs then counts its tasks."""
 SPARE_JOBS: ContextVar[int] = ContextVar("spare_jobs", default=1)
 """The jobs that one piece may use inside itself: more than one only where it is the whole of the work."""
+_ABANDONED: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+
+
+def stop_if_abandoned() -> None:
+    """A piece that takes minutes calls this now and then, so that Ctrl-C need not wait for it."""
+    if (event := _ABANDONED.get()) and event.is_set():
+        raise CancelledError
 
 
 @contextmanager
@@ -55,7 +63,7 @@ def map_pieces(function: Callable[[Item], Result], work: Sequence[Item], *, jobs
         yield from map(function, work)
         return
     # Only a few pieces run ahead of the consumer, so memory does not grow with the corpus.
-    pool = ThreadPoolExecutor(jobs)
+    pool = ThreadPoolExecutor(jobs, initializer=_ABANDONED.set, initargs=(abandoned := threading.Event(),))
     pending: deque[Future[Result]] = deque()
     try:
         for piece in work:
@@ -65,4 +73,5 @@ def map_pieces(function: Callable[[Item], Result], work: Sequence[Item], *, jobs
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)

@@ -42,6 +42,7 @@ class Cluster:
     account: str = ""
     qos: str = ""
     constraint: str = ""
+    gres: str = ""
     time: str = "2:00:00"
     memory: str = ""
     cpus_per_task: int = 1
@@ -131,7 +132,7 @@ class Cluster:
             return {}
         executor, jobs = submitit.SlurmExecutor(folder), []
         chosen = {"partition": self.partition, "account": self.account, "qos": self.qos, "mem": self.memory}
-        chosen |= {"constraint": self.constraint}
+        chosen |= {"constraint": self.constraint, "gres": self.gres}
         executor.update_parameters(
             job_name=folder.name,
             cpus_per_task=self.cpus_per_task,

@@ -16,6 +16,7 @@ import torch
 
 from voxgauge.arrays import Doubles, Ints
 from voxgauge.features.archive import FeatureArchive
+from voxgauge.jobs.local import stop_if_abandoned
 from voxgauge.networks.design import Design
 from voxgauge.networks.parts import Dropout, Network, on_one_thread
 from voxgauge.networks.spans import at_least
@@ -31,7 +32,6 @@ class Examples(NamedTuple):
     archive: FeatureArchive
     keys: Sequence[str]
     labels: Ints
-    weights: Doubles
 
     def drawn(self, shares: Doubles, span: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         rows, spans = random.choice(len(shares), BATCH, p=shares), []
@@ -45,9 +45,7 @@ class Examples(NamedTuple):
 def fit_network(design: Design, examples: Examples, seed: int, epochs: int | None, folder: Path) -> Network:
     """Classes are drawn equally often. `epochs` replaces each stage's own, and `folder` keeps the state."""
     stamps = [(key, examples.archive.stamp_of(key)) for key in examples.keys]
-    key = (
-        Checkpoint().depending_on(design.described(), stamps, examples.labels, examples.weights, seed, epochs).key
-    )
+    key = Checkpoint().depending_on(design.described(), stamps, examples.labels, seed, epochs).key
     checkpoint = Checkpoint(folder / f"{key[:16]}.npz", key)
     with _seeding, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
@@ -62,7 +60,7 @@ def fit_network(design: Design, examples: Examples, seed: int, epochs: int | Non
             is_used = (
                 np.ones(len(stamps), bool) if stage.only_label is None else examples.labels == stage.only_label
             )
-            shares = is_used * examples.weights / np.bincount(examples.labels, examples.weights)[examples.labels]
+            shares = is_used / np.bincount(examples.labels)[examples.labels]
             steps = max(math.ceil((epochs or stage.epochs) * is_used.sum() / BATCH), 0 if epochs else _LEAST_STEPS)
             if done < first + steps and is_used.any():
                 network.eval().requires_grad_(False)
@@ -71,6 +69,7 @@ def fit_network(design: Design, examples: Examples, seed: int, epochs: int | Non
                 if done > first:
                     _restore(optimiser, saved)
                 for step in range(max(done - first, 0), steps):
+                    stop_if_abandoned()
                     random = np.random.default_rng([seed, first + step])
                     for part in network.modules():
                         if isinstance(part, Dropout):

@@ -14,7 +14,7 @@ from voxgauge.networks.ensemble import Ensemble
 from voxgauge.networks.parts import on_one_thread
 from voxgauge.networks.spans import spans_of
 
-_THRESHOLD, _MEDIAN_FRAMES, _PATCHES = 0.2, 3, 2
+_THRESHOLD, _MEDIAN_FRAMES, _PATCHES, _BATCH = 0.2, 3, 2, 16
 
 
 def over_time(gradients: Floats) -> Doubles:
@@ -26,13 +26,13 @@ def over_time(gradients: Floats) -> Doubles:
     return weights @ sizes / len(sizes)
 
 
-def map_of(ensemble: Ensemble, frames: Floats, label: int) -> Doubles:
-    """Return one recording's (bands, rates) map, for the log odds of its own class."""
-    spans = torch.from_numpy(spans_of(frames, ensemble.design.span)).requires_grad_()
+def _gradients(ensemble: Ensemble, spans: Floats, labels: Ints) -> Floats:
+    """Of the log odds of each span's own class."""
+    frames = torch.from_numpy(spans).requires_grad_()
     with on_one_thread():
-        odds = torch.cat([member(spans) for member in ensemble.members])
-        (gradients,) = torch.autograd.grad((odds[:, label] - odds.mean(dim=1)).sum(), spans)
-    return over_time(gradients.flatten(0, 1).numpy()).reshape(ensemble.design.front_end.shape)
+        odds = torch.stack([member(frames) for member in ensemble.members]).sum(dim=0)
+        own = odds[np.arange(len(labels)), labels.astype(np.int64)] - odds.mean(dim=1)
+        return torch.autograd.grad(own.sum(), frames)[0].numpy()
 
 
 class Saliency(NamedTuple):
@@ -45,7 +45,16 @@ class Saliency(NamedTuple):
 
     @classmethod
     def of(cls, ensemble: Ensemble, recordings: Iterable[Floats], labels: Ints) -> "Saliency":
-        maps = np.array([map_of(ensemble, frames, label) for frames, label in zip(recordings, labels.tolist())])
+        """Each recording gives one span: the first its first, the second its second, and so on in turn."""
+        cuts = (spans_of(frames, ensemble.design.span) for frames in recordings)
+        spans = np.stack([own[k % len(own)] for k, own in enumerate(cuts)])
+        batches = (
+            _gradients(ensemble, spans[k : k + _BATCH], labels[k : k + _BATCH])
+            for k in range(0, len(spans), _BATCH)
+        )
+        maps = np.array([over_time(own) for batch in batches for own in batch]).reshape(
+            -1, *ensemble.design.front_end.shape
+        )
         maps /= maps.mean(axis=(1, 2), keepdims=True) + 1e-300
         kinds, owners = np.unique(labels, return_inverse=True)
         means = np.array([maps[labels == kind].mean(axis=0) for kind in kinds])[owners]

@@ -61,5 +61,5 @@ class Slim(Network):
     def stages(self) -> list[Stage]:
         return [
             Stage(self.compressors, self.contrast, epochs=4, rate=5e-3, only_label=0),
-            Stage(nn.ModuleList([self.projectors, self.head]), self.cross_entropy, epochs=4, rate=5e-4),
+            Stage(nn.ModuleList([self.projectors, self.head]), self.cross_entropy, epochs=12, rate=5e-4),
         ]

@@ -129,6 +129,10 @@ def hold_out(
     results = [HeldOut(system.title, system.is_baseline, np.full(shape, np.nan), []) for system in systems]
     found = spread(lambda task: systems[task[0]].held_out(study, *task[2]), tasks, jobs=jobs)
     for (k, repeat, (_, test)), (chances, saliency) in zip(tasks, with_progress(found, len(tasks), "Folds")):
+        if not np.isfinite(chances).all():
+            raise UsageError(
+                f"{systems[k].title} gave no answer in a fold.", "Remove the cache, or try another --seed."
+            )
         results[k].chances[repeat, test] = chances
         results[k].saliencies.extend([saliency] if saliency else [])
     return results

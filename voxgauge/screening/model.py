@@ -77,7 +77,7 @@ def samples_for(
     run_commands: bool = False,
     jobs: int = 0,
 ) -> Samples:
-    if NETWORK in model.sets and not isinstance(source, Corpus) and is_measures_table(source):
+    if model.made and not isinstance(source, Corpus) and is_measures_table(source):
         raise UsageError(f"this model listens to recordings, and {source} holds measures.", "Give the recordings.")
     return load_samples(
         source,
@@ -116,6 +116,8 @@ def predict(
     have, need = ([column for own in sets.values() for column in own] for sets in (samples.sets, model.sets))
     if missing := sorted(set(need) - set(have)):
         raise UsageError(f"the table lacks {missing[0]}.", f"Measure with --set {','.join(model.sets)}.")
+    if len(model.sets.get(WAVRX, ())) not in (0, len(samples.sets.get(WAVRX, ()))):
+        raise UsageError("the table's set wavrx is another encoder's.", "Measure it as the model's study was.")
     yield from samples.failures
     kept, places = [], list(map({column: k for k, column in enumerate(have)}.__getitem__, need))
     used = (

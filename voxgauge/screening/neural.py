@@ -1,6 +1,6 @@
 """Networks as a study's systems. Each is three, that each leave out a third of the speakers for calibration."""
 
-import os
+import shutil
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ import numpy as np
 
 from voxgauge.arrays import Doubles, Floats, Longs
 from voxgauge.corpus.audio import Audio, read_audio
-from voxgauge.corpus.records import Utterance
-from voxgauge.features.archive import FeatureArchive, Stored, audio_stamp
+from voxgauge.errors import UsageError
+from voxgauge.features.archive import FeatureArchive, Stored
 from voxgauge.features.frontend import describe
 from voxgauge.features.layers import Layers
 from voxgauge.features.periodicity import RATE
@@ -21,14 +21,16 @@ from voxgauge.measures.sound import Sound
 from voxgauge.networks.design import CRNN, MASKED_CRNN, Design, Heard
 from voxgauge.screening.classifier import calibration, group_weights, softmax
 from voxgauge.screening.folds import splits_of
+from voxgauge.screening.samples import Sample
 from voxgauge.screening.study import Study
-from voxgauge.training.frame_cache import open_cache, refresh_cache
+from voxgauge.training.frame_cache import refresh_cache
 
 if TYPE_CHECKING:
     from voxgauge.networks.ensemble import Ensemble
     from voxgauge.networks.saliency import Saliency
 
 MEMBERS, HEARD_SECONDS = 3, 30
+_SALIENT_ROWS = 64
 _SPAN_SHARE, _LEAST_SPAN_SECONDS = 0.5, 1.0
 _MOST_SPAN_SECONDS, _MOST_ENCODED_SPAN_SECONDS = 10.0, 3.0
 
@@ -51,22 +53,25 @@ def cached(study: Study, front_end: Heard, cache: Path, jobs: int) -> Recordings
     """Make whichever of the study's frames `cache` lacks. Each front end has a folder there."""
     keys = [f"{corpus} {name}" for corpus, name in zip(study.corpora, study.names)]
     folder = cache / f"{zlib.crc32(repr(describe(front_end)).encode()):08x}"
-    old = open_cache(folder)
+    try:
+        # Training reads parts of recordings, which have no checksum, so each is read whole first.
+        old: FeatureArchive | None = FeatureArchive(folder)
+        whole = {entry.name: entry.stamp for entry in old or ()}
+    except UsageError:
+        whole, old = {}, None
+        shutil.rmtree(folder, ignore_errors=True)
 
-    def stamps(item: tuple[str, Utterance]) -> dict[str, str]:
-        place = zlib.crc32(os.fsencode(os.path.abspath(item[1].recording.source)))
-        return {item[0]: f"{audio_stamp(item[1])} {place}"}
-
-    def entries(item: tuple[str, Utterance]) -> Iterator[Stored]:
-        ((key, stamp),) = stamps(item).items()
-        if old and old.stamp_of(key) == stamp:
+    def entries(item: tuple[str, Sample]) -> Iterator[Stored]:
+        key, sample = item
+        if old and whole.get(key) == sample.stamp:
             yield old.read(key)
         else:
-            sound = Sound(read_audio(item[1]))
-            yield Stored(key, frames_heard(front_end, sound), sound.trimmed.seconds, stamp)
+            frames = frames_heard(front_end, Sound(read_audio(sample.utterance)))
+            yield Stored(key, frames, sample.seconds, sample.stamp)
 
+    items = list(zip(keys, study.samples))
     return Recordings(
-        refresh_cache(folder, front_end, old, list(zip(keys, study.utterances)), stamps, entries, jobs), keys
+        refresh_cache(folder, front_end, old, items, lambda x: {x[0]: x[1].stamp}, entries, jobs), keys
     )
 
 
@@ -93,7 +98,7 @@ class NeuralSystem:
     is_baseline = False
 
     def fitted(self, study: Study, rows: Longs, jobs: int = 1) -> tuple[NeuralClassifier, "Saliency | None"]:
-        """The saliency is that of the whole tensorgram, on the training rows."""
+        """The saliency is that of the whole tensorgram, on an even sample of each label's training rows."""
         from voxgauge.networks.saliency import Saliency
 
         lengths = [self.trained.archive.length_of(self.trained.keys[row]) for row in rows]
@@ -104,7 +109,9 @@ class NeuralSystem:
         classifier = self._fitted(design, study, rows, jobs)
         if kind != CRNN:
             return classifier, None
-        saliency = Saliency.of(classifier.ensemble, self.trained.frames(rows), study.labels[rows])
+        labelled = (rows[study.labels[rows] == label] for label in range(design.classes))
+        some = np.concatenate([own[:: 1 + len(own) // _SALIENT_ROWS] for own in labelled])
+        saliency = Saliency.of(classifier.ensemble, self.trained.frames(some), study.labels[some])
         if self.title == MASKED_CRNN:
             classifier = self._fitted(
                 replace(design, kind=MASKED_CRNN, patches=saliency.patches()), study, rows, jobs
@@ -123,9 +130,7 @@ class NeuralSystem:
 
         def member(number: int) -> Ensemble:
             train, test = splits[number]
-            examples = Examples(
-                self.trained.archive, [self.trained.keys[k] for k in rows[train]], labels[train], weights[train]
-            )
+            examples = Examples(self.trained.archive, [self.trained.keys[k] for k in rows[train]], labels[train])
             own = Ensemble(
                 design,
                 (

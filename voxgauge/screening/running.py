@@ -1,6 +1,8 @@
 """A whole study in one call: from recordings or measures and their labels, to figures and a model."""
 
+import os
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.tables import TABLE_SUFFIXES
 from voxgauge.errors import UsageError
 from voxgauge.features.layers import Layers
@@ -139,24 +142,27 @@ def _screening(
         changed = Path(given.changed, "data") if Path(given.changed, "data/wav.scp").is_file() else given.changed
         tested = _as_changed(study, samples_of(changed, list(study.sets), None), changed)
     if SLIM in kinds and len(study.classes) != 2:
-        raise UsageError("slim needs two labels: real and synthetic.", "Name the synthetic one with --positive.")
+        raise UsageError("slim needs two labels: real and synthetic.", "Give all synthetic speech one label.")
     repeats = repeats_of(study, given.across, given.seed)[: 1 if networks else None]
     # A cluster's nodes do not share the temporary folder.
     with tempfile.TemporaryDirectory(prefix=".voxgauge-", dir="." if on_cluster() else None) as scratch:
         systems, cache = list[System | NeuralSystem](), Path(given.cache or scratch).resolve()
+        place = f"frames-{zlib.crc32(os.fsencode(os.path.abspath(source))):08x}"
         for kind in kinds:
             if kind == SVM:
                 systems += systems_of(study, tested, given.fusion, compare=given.compare, each=given.each)
                 continue
             front_end: Heard = layers if layers and kind not in (CRNN, MASKED_CRNN) else Tensorgram()
-            trained = cached(study, front_end, cache / "study", given.jobs)
-            heard = trained if tested is study else cached(tested, front_end, cache / "changed", given.jobs)
+            trained = cached(study, front_end, cache / place / "study", given.jobs)
+            heard = (
+                trained if tested is study else cached(tested, front_end, cache / place / "changed", given.jobs)
+            )
             systems.append(NeuralSystem(kind, front_end, trained, heard, cache, given.epochs, given.seed))
         results = hold_out(study, [*systems, *baselines_of(study)], repeats, jobs=given.jobs)
         findings = findings_of(study, results, by=given.by or given.across)
-        if networks and (long := sum(seconds > HEARD_SECONDS for seconds in study.seconds)):
+        if networks and (long := [x.utterance.name for x in study.samples if x.seconds > HEARD_SECONDS]):
             findings.statements.append(
-                f"Cut short: networks heard only the first {HEARD_SECONDS} s of {long} recordings."
+                f"Cut short: networks heard only the first {HEARD_SECONDS} s of {list_some(long)}."
             )
         files = frozenset(
             [*(str(table.path) for table in tables), *(file for part in parts for file in part.files)]
@@ -170,8 +176,10 @@ def _layers_for(source: Source, given: Options) -> Layers | None:
     users = [*networks, *[WAVRX] * (WAVRX in set_names(given.sets) and not is_measures_table(source))]
     if users:
         need_torch(users[0])
-    if given.epochs and not networks:
-        raise UsageError("--epochs is for networks.", f"Add --model with one of: {', '.join(KINDS)}.")
+    if given.epochs is not None and (given.epochs < 1 or not networks):
+        raise UsageError("--epochs is a network's number of passes.", "Give 1 or more, and a network as --model.")
+    if SVM not in given.kinds() and (given.each or given.compare or given.filterbank or given.fusion != "kernel"):
+        raise UsageError("--fusion, --each, --compare and --filterbank are for sets of measures.", "Add --set.")
     if not set(users) - {CRNN, MASKED_CRNN}:
         if given.encoder or given.layers:
             raise UsageError(
@@ -199,4 +207,4 @@ def _as_changed(study: Study, copies: Samples, source: Source) -> Study:
             f"{source} lacks some of the study's recordings or measures.", "Make it from the same INPUT."
         )
     rows = [found[name] for name in study.names]
-    return replace(study, values=np.array([x.values for x in rows]), utterances=[x.utterance for x in rows])
+    return replace(study, values=np.array([x.values for x in rows]), samples=rows)

@@ -1,5 +1,6 @@
 """The rows that a study or a prediction is about: measures of recordings, taken now or read from a table."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Sample(NamedTuple):
     values: Doubles
     print_: Print | None = None
     seconds: float = 0.0
+    stamp: str = ""
+    """A digest of the sound."""
 
 
 class Samples(NamedTuple):
@@ -62,8 +65,10 @@ def load_samples(
 
     def measure(utterance: Utterance) -> Sample:
         sound = Sound(read_audio(utterance), mfcc=filterbank or MFCC)
-        print_ = Print.of(sound.audio) if for_study else None
-        return Sample(utterance, measure_sound(sound, chosen), print_, sound.trimmed.seconds)
+        if not for_study:
+            return Sample(utterance, measure_sound(sound, chosen))
+        stamp = f"{sound.trimmed.rate} {hashlib.sha256(sound.trimmed.samples.data).hexdigest()[:16]}"
+        return Sample(utterance, measure_sound(sound, chosen), Print.of(sound.audio), sound.trimmed.seconds, stamp)
 
     rows, failures = apart(map_utterances(measure, source, jobs=jobs, label="Measuring"))
     return Samples(rows, {name: list(own.columns) for name, own in chosen.items()}, failures, source.files)

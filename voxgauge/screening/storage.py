@@ -107,6 +107,9 @@ def load_screening_model(folder: str | Path, *, encoder: str | Path | None = Non
         if not fits or shares.shape != (len(classes),) or not (shares > 0).all():
             raise ValueError("its measures or labels do not match its parameters")
         layers = cast(Layers, restore(about["layers"], {})).found_in(encoder) if about.get("layers") else None
+        heard = classifier.ensemble.design.front_end if isinstance(classifier, NeuralClassifier) else layers
+        if encoder and not isinstance(heard, Layers):
+            raise UsageError(f"the model {folder} has no encoder.", "Leave --encoder out.")
         filterbank = restore_filterbank(about["filterbank"])
         return ScreeningModel(classes, shares, about["sets"], classifier, about["finding"], filterbank, layers)
 

@@ -11,11 +11,11 @@ import numpy as np
 from voxgauge.arrays import Doubles, Ints, Longs
 from voxgauge.corpus.folder import list_some
 from voxgauge.corpus.listing import label_key
-from voxgauge.corpus.records import Failure, Utterance
+from voxgauge.corpus.records import Failure
 from voxgauge.errors import InputError, UsageError
 from voxgauge.screening.duplicates import copied_recordings, copied_rows
 from voxgauge.screening.labels import MISSING, Labels
-from voxgauge.screening.samples import CHANNEL, Samples
+from voxgauge.screening.samples import CHANNEL, Sample, Samples
 
 MAX_RECORDINGS, MAX_CLASSES, MIN_PEOPLE = 5000, 12, 5
 _NEGATIVE = frozenset(
@@ -28,9 +28,7 @@ _NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:y|yrs?|years?)?")
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    utterances: list[Utterance]
-    seconds: list[float]
-    """Each is 0 for a row of a table of measures."""
+    samples: list[Sample]
     speakers: list[str]
     values: Doubles
     sets: dict[str, list[str]]
@@ -51,7 +49,7 @@ class Study:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        return [utterance.name for utterance in self.utterances]
+        return [sample.utterance.name for sample in self.samples]
 
     def columns(self, name: str) -> Longs:
         owners = np.array([own for own, columns in self.sets.items() for _ in columns])
@@ -157,8 +155,7 @@ def build_study(
     columns = {name: [own.get(name, "") for own in cells] for name in (*shown, *others)}
     copies = [(names[a], names[b]) for a, b in pairs if label_key(speakers[a]) != label_key(speakers[b])]
     return Study(
-        [x.utterance for x in rows],
-        [x.seconds for x in rows],
+        rows,
         speakers,
         values,
         parts[0][0].sets,

@@ -1,6 +1,6 @@
 """Frames that are dear to make, kept between runs in a feature archive. A killed run loses one file a job."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from voxgauge.corpus.ownership import is_ours
 from voxgauge.errors import UsageError
 from voxgauge.features.archive import FeatureArchive, Stored, shard_path, write_archive
 from voxgauge.features.frontend import FrontEnd
-from voxgauge.jobs.local import Item, pieces
+from voxgauge.jobs.local import Item, pieces, stop_if_abandoned
 from voxgauge.jobs.progress import with_progress
 from voxgauge.jobs.spread import spread
 
@@ -32,8 +32,13 @@ def refresh_cache(
 ) -> FeatureArchive:
     """Write each file that `old` lacks, or holds with other stamps. `entries_of` may copy entries from `old`."""
 
+    def entries(group: Sequence[Item]) -> Iterator[Stored]:
+        for item in group:
+            stop_if_abandoned()
+            yield from entries_of(item)
+
     def write(task: tuple[Path, Sequence[Item]]) -> None:
-        write_archive(task[0], front_end, (entry for item in task[1] for entry in entries_of(item)))
+        write_archive(task[0], front_end, entries(task[1]))
 
     groups = pieces(items, min(_ITEMS_PER_FILE, 1 + len(items) // _LEAST_FILES))
     files = {shard_path(folder, (number, len(groups))): group for number, group in enumerate(groups, 1)}
