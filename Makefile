@@ -10,12 +10,16 @@ demo: .venv/installed
 	@echo "The voices are synthetic. Open demo/out/report.html in a browser."
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy voxgauge cli local
+	@# import-linter cannot follow package_dir, so it reads a tree of links that is laid out as the wheel is.
+	rm -rf build/imports && mkdir -p build/imports/voxgauge
+	ln -s "$$PWD"/voxgauge/* "$$PWD"/cli "$$PWD"/local build/imports/voxgauge
+	cd build/imports && ../../$(BIN)/lint-imports --no-cache --no-logo ../../.importlinter
 	$(BIN)/shellcheck -x .ci/run recipes/*/run.sh steps/*.sh utils/*.sh benchmarks/*.sh
 
 clean:
@@ -27,5 +31,5 @@ clean:
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable '.[dev,neural]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,encoder]'
 	touch $@

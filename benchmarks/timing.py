@@ -20,11 +20,23 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def run_once(command: list[object], before: Callable[[], object] | None = None) -> Cost:
+def run_once(
+    command: list[object],
+    before: Callable[[], object] | None = None,
+    *,
+    cwd: Path | None = None,
+    quiet: bool = False,
+) -> Cost:
     if before:
         before()
     started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+    process = subprocess.Popen(
+        list(map(str, command)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if quiet else None,
+        env=ENVIRONMENT,
+        cwd=cwd,
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status):
         sys.exit(f"failed: {' '.join(map(str, command))}")
