@@ -15,7 +15,7 @@ from voxgauge.features.archive import FeatureArchive, Stored, write_archive
 from voxgauge.features.encoder import Encoder
 from voxgauge.features.layers import Layers
 from voxgauge.features.tensorgram import BANDS_HZ, RATES_HZ, Tensorgram
-from voxgauge.networks.design import Design
+from voxgauge.networks.design import KINDS, Design
 from voxgauge.networks.spans import spans_of
 
 torch = pytest.importorskip("torch")
@@ -78,6 +78,17 @@ def test_saliency_over_time_passes_over_frames_with_nothing_salient():
     gradients = np.zeros((20, 4), np.float32)
     gradients[:15, 0], gradients[15:, 2] = 0.19, -1
     assert over_time(gradients) == pytest.approx([0, 0, 0.25, 0])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_training_keeps_every_tensor_on_the_networks_device(kind):
+    """PyTorch's meta device stands in for a GPU: both refuse a tensor that was left on the CPU."""
+    front_end = Tensorgram() if "crnn" in kind else LAYERS
+    network = Design(kind, front_end, 2, 16, ((3, 2),) * ("masked" in kind)).built().to("meta")
+    for stage in network.stages():
+        frames = torch.empty(4, 16, front_end.dimension, device="meta")
+        stage.loss(frames, torch.empty(4, dtype=torch.int64, device="meta")).backward()
+        assert all(parameter.grad.is_meta for parameter in stage.trained.parameters())
 
 
 def examples_of(folder, frames, labels):

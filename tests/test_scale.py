@@ -91,7 +91,7 @@ def test_an_incomplete_or_mixed_set_of_shards_is_refused(command, folder):
         (["mono", "--iterations", 6], 3),
         (["tri", "--iterations", 9, "--lda", "--sat", "--leaves", 150, "--gaussians", 300], 7),
         (["sgmm", "--iterations", 5, "--gaussians", 4, "--substates", 150], 3),
-        (["neural", "--steps", 104, "--width", 8], 100),
+        (["neural", "--steps", 14, "--width", 8], 10),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
@@ -104,6 +104,7 @@ def test_interrupted_training_goes_on_to_the_same_model(command, small_mono, tmp
         if done == stop:
             raise KeyboardInterrupt
 
+    monkeypatch.setattr("voxgauge.training.descent._STEPS_BETWEEN_CHECKPOINTS", 10)
     train("whole")
     with monkeypatch.context() as patch:
         patch.setattr(Checkpoint, "save", save_and_stop)

@@ -10,14 +10,14 @@ import numpy as np
 
 from voxgauge.arrays import Doubles
 from voxgauge.corpus.audio import Audio
-from voxgauge.corpus.records import Corpus, Failure, Recording, Utterance
+from voxgauge.corpus.records import Corpus, Failure
 from voxgauge.errors import InputError, UsageError
 from voxgauge.features.layers import Layers
 from voxgauge.features.mfcc import Mfcc
 from voxgauge.measures.sets import AnySet, MeasureSet, measure_sound
 from voxgauge.measures.sound import MFCC, Sound
 from voxgauge.measures.wavrx import WAVRX, WavRxSet
-from voxgauge.results import Cell
+from voxgauge.results import IN_MEMORY, Cell
 from voxgauge.screening.classifier import Classifier
 from voxgauge.screening.evaluation import System
 from voxgauge.screening.findings import NOT_BETTER, pooled
@@ -100,7 +100,7 @@ def screen_samples(samples: np.ndarray, rate: int, model: ScreeningModel) -> Pre
     """Label samples shaped (samples,) or (samples, channels). It is a research measurement, and no diagnosis."""
     chosen = chosen_sets(list(model.sets), model.made)
     values = measure_sound(Sound(Audio.from_array(samples, rate), mfcc=model.filterbank or MFCC), chosen)
-    row = Sample(Utterance("samples", Recording("samples", "")), values)
+    row = Sample(IN_MEMORY, values)
     (found,) = predict(
         model, Samples([row], {name: list(x.columns) for name, x in chosen.items()}, [], frozenset())
     )
