@@ -223,3 +223,10 @@ def test_a_bass_note_under_the_tune_is_left_out_and_a_legato_note_is_not(tmp_pat
         )
     midi.save(tmp_path / "tune.mid")
     assert read_notes(tmp_path / "tune.mid").tolist() == [67, 64, 60]
+
+
+@pytest.mark.parametrize("extra", [81, 104, 159])
+def test_a_steady_cry_that_runs_to_the_last_sample_has_a_level_profile(extra):
+    cry = np.sin(2 * np.pi * 450 * np.arange(16000 + extra) / 16000)
+    found = voxgauge.measure_samples(np.append(np.random.default_rng(0).normal(0, 1e-3, 4800), cry), 16000, "cry")
+    assert found["cry_units"] == 1 and all(abs(found[f"cry_teager_{part}"]) < 1 for part in range(1, 6))

@@ -38,6 +38,8 @@ def cry_measures(sound: Sound) -> list[float]:
     energies = np.abs(teager_energy(sound.samples))
     units = [energies[start * HOP : end * HOP] + 1e-20 for start, end in cries.unit_frames]
     frames = np.concatenate([blocks_of(unit, HOP).mean(axis=1) for unit in units])
-    profile = np.mean([unit.reshape(_PARTS, -1).mean(axis=1) / unit.mean() for unit in units], axis=0)
+    profile = np.mean(
+        [np.array([x.mean() for x in np.array_split(unit, _PARTS)]) / unit.mean() for unit in units], axis=0
+    )
     shares = np.bincount(cries.frame_modes[inside], minlength=len(MODES)) / inside.sum()
     return [*values, deviation(10 * np.log10(frames)), *(10 * np.log10(profile)), *(100 * shares)]
