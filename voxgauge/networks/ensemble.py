@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 
@@ -9,7 +10,7 @@ from voxgauge.arrays import Doubles, Floats
 from voxgauge.networks.design import Design
 from voxgauge.networks.parts import Network, on_one_thread
 from voxgauge.networks.spans import at_least, spans_of
-from voxgauge.networks.wavrx import WINDOW
+from voxgauge.networks.wavrx import WINDOW, WavRx
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,4 +30,4 @@ class Ensemble:
 
     def pooled(self, frames: Floats) -> Doubles:
         """WavRx's branches, over the whole of one recording."""
-        return self._mean(lambda member, x: member.pooled(x), at_least(frames, WINDOW)[None])  # type: ignore[operator]
+        return self._mean(lambda member, x: cast(WavRx, member).pooled(x), at_least(frames, WINDOW)[None])
