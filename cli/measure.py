@@ -45,11 +45,9 @@ def measure(
 ) -> None:
     """Measure each recording, by default with the set voice. These are research measurements, and no diagnosis."""
     from voxgauge.corpus.intervals import Annotations
-    from voxgauge.corpus.loader import load_corpus
     from voxgauge.measures.sets import columns_of, measure_corpus, set_names, sets_named
-    from voxgauge.reports.outputs import Outputs, check_tables, write_results
+    from voxgauge.reports.outputs import Outputs, write_results
 
-    check_tables(out or ())
     wavrx = None
     if "wavrx" in set_names(sets := sets or ["voice"]):
         from voxgauge.screening.storage import load_wavrx
@@ -62,7 +60,7 @@ def measure(
     columns = columns_of(sets_named(sets, {"wavrx": wavrx}))
     if (intervals and not phase_tier) or (phase_tier and "cough_count" not in columns):
         raise UsageError("marks of phases need --set cough and --phase-tier.", "Add what is missing.")
-    corpus = load_corpus(source, tier=tier, pattern=pattern, run_commands=run_commands, transcripts=bool(tier))
+    corpus = o.load_recordings(source, tier, pattern, run_commands)
     corpus = o.sharded(corpus, shard)
     outcomes = measure_corpus(
         corpus,

@@ -125,7 +125,7 @@ def evaluate(
 ) -> None:
     """Cross-validate a classifier, beside the majority class, the metadata alone and the channel alone."""
     from voxgauge.corpus.ownership import check_replaceable
-    from voxgauge.reports.outputs import Outputs, check_tables, report_failures, write_table
+    from voxgauge.reports.outputs import check_tables, report_failures
     from voxgauge.reports.screening_page import write_screening_page
     from voxgauge.screening import details
     from voxgauge.screening.findings import COLUMNS
@@ -170,21 +170,15 @@ def evaluate(
         )
     if predictions:
         rows = details.prediction_rows(screened.study, screened.findings)
-        write_table(
-            details.prediction_columns(screened.study),
-            rows,
-            Outputs([predictions], overwrite),
-            inputs=screened.files,
+        o.write_figures(
+            details.prediction_columns(screened.study), rows, [str(predictions)], overwrite, screened.files
         )
     if saliency and (maps := details.saliency_maps(screened.findings)) is not None:
-        write_table(
-            details.SALIENCY_COLUMNS,
-            details.saliency_rows(maps),
-            Outputs([saliency], overwrite),
-            inputs=screened.files,
+        o.write_figures(
+            details.SALIENCY_COLUMNS, details.saliency_rows(maps), [str(saliency)], overwrite, screened.files
         )
     if tables or not pages:
-        write_table(COLUMNS, screened.findings.rows, Outputs(tables, overwrite), inputs=screened.files)
+        o.write_figures(COLUMNS, screened.findings.rows, tables, overwrite, screened.files)
     for page in pages:
         write_screening_page(screened.findings, screened.study.failures, page, overwrite=overwrite)
     report_failures(screened.study.failures, out or (), overwrite=overwrite)
@@ -217,11 +211,10 @@ def train(
     run_commands: o.RunCommands = False,
 ) -> None:
     """Train on everything. The model keeps what cross-validation showed, and repeats it when it is used."""
-    from voxgauge.corpus.ownership import check_folder_replaceable
     from voxgauge.screening.running import train_screening
     from voxgauge.screening.storage import save_screening_model
 
-    check_folder_replaceable(out, overwrite=overwrite)
+    o.check_model_folder(out, overwrite)
     with _cache_for(cache, [out]) as folder:
         model, screened = train_screening(
             source,
@@ -263,16 +256,13 @@ def predict(
 ) -> None:
     """Give each recording a label and each label's probability, for people like the study's."""
     from voxgauge.corpus.records import apart
-    from voxgauge.reports.outputs import Outputs, check_tables, report_failures, write_table
     from voxgauge.screening import model as models
     from voxgauge.screening.findings import NO_DIAGNOSIS
     from voxgauge.screening.storage import load_screening_model
 
-    check_tables(out or ())
     loaded = load_screening_model(model, encoder=encoder)
     samples = models.samples_for(loaded, source, pattern=pattern, run_commands=run_commands, jobs=jobs)
     rows, failures = apart(models.predict(loaded, samples, pool=pool))
-    write_table(loaded.columns, rows, Outputs(out or (), overwrite), inputs=samples.files)
-    report_failures(failures, out or (), overwrite=overwrite)
+    o.write_figures(loaded.columns, rows, out, overwrite, samples.files, failures)
     log.warning("In cross-validation: %s\n%s", loaded.finding, NO_DIAGNOSIS)
     o.finish(failures)

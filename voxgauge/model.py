@@ -24,6 +24,7 @@ from voxgauge.corpus.transcript import check_language
 from voxgauge.errors import UsageError
 from voxgauge.features.bandwidth import bandwidth
 from voxgauge.features.encoded import Encoded
+from voxgauge.features.encoder import FOLDER_VARIABLE
 from voxgauge.features.frontend import describe, learned_arrays, restore
 from voxgauge.model_folder import BUNDLED, arrays_of, opened_model, write_model
 
@@ -92,7 +93,7 @@ def load_model(
         raise UsageError(
             f"the model {name} has no encoder.", "Add --model english-neural, or leave --encoder out."
         )
-    if folder := encoder or os.environ.get("VOXGAUGE_ENCODER"):
+    if folder := encoder or os.environ.get(FOLDER_VARIABLE):
         model = replace(
             model, bands=tuple(_with_encoder_in(os.path.abspath(folder), band) for band in model.bands)
         )

@@ -19,6 +19,7 @@ import numpy as np
 
 from voxgauge.arrays import Floats
 from voxgauge.errors import UsageError
+from voxgauge.features.framing import blocks_of
 from voxgauge.features.spectra import triangular_weights
 from voxgauge.jobs.local import SPARE_JOBS, map_pieces
 
@@ -76,7 +77,7 @@ class Encoder:
     def rows(self, samples: Floats) -> Iterator[Floats]:
         """Yield (rows, layers * width) in chunks, for samples at 16 kHz. Their gain does not matter."""
         opened, count = self.open(), -(-len(samples) // HOP)
-        whole = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+        whole = blocks_of(samples, HOP)
         levels = np.concatenate([part.std(axis=1) for part in np.array_split(whole, 1 + count // 10_000)])
         gain = np.float32(_LEVEL / max(np.quantile(levels, 0.97), 0.02 * levels.max(), 1e-9))
         chunks = 1 if count <= _MAX_ROWS else math.ceil(count / (_MAX_ROWS - 2 * _CONTEXT_ROWS))

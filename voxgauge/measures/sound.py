@@ -11,6 +11,7 @@ from voxgauge.corpus.audio import Audio
 from voxgauge.corpus.records import Interval
 from voxgauge.errors import InputError
 from voxgauge.features.bandwidth import bandwidth
+from voxgauge.features.framing import blocks_of
 from voxgauge.features.mfcc import Mfcc, speech_level
 from voxgauge.features.periodicity import HOP, RATE
 from voxgauge.features.pitch import track_pitch
@@ -48,7 +49,7 @@ class Sound:
 
     @functools.cached_property
     def powers(self) -> Floats:
-        return self.samples[: len(self.samples) // HOP * HOP].reshape(-1, HOP).var(axis=1) + np.float32(1e-20)
+        return blocks_of(self.samples, HOP).var(axis=1) + np.float32(1e-20)
 
     @functools.cached_property
     def sounding(self) -> Bools:
